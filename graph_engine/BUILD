@@ -28,8 +28,14 @@ cc_library(
 
 cc_library(
     name = "model",
-    srcs = ["model.cc"],
-    hdrs = ["model.h"],
+    srcs = [
+        "model.cc",
+        "runner.cc",
+    ],
+    hdrs = [
+        "model.h",
+        "runner.h",
+    ],
     deps = [
         ":interface",
         ":model_options",
@@ -43,6 +49,16 @@ cc_library(
         "//runtime/tensor",
         "//runtime/threads",
         "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "runner_pool",
+    srcs = ["runner_pool.cc"],
+    hdrs = ["runner_pool.h"],
+    deps = [
+        ":model",
+        "//runtime/threads",
     ],
 )
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "graph_engine/model.h"
+#include "graph_engine/runner.h"
 #include "graph_engine/testing/graphs.h"
 #include "graph_engine/testing/networks.h"
 #include "runtime/base/arithmetic.h"

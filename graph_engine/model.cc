@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
-#include "graph_engine/executor/executor.h"
 #include "graph_engine/interface.h"
 #include "graph_engine/onnx/import.h"
 #include "graph_engine/ops/inference.h"
@@ -28,32 +27,29 @@ absl::StatusOr<Plan> CompileGraph(Graph graph, const ModelOptions& options) {
 
 }  // namespace
 
-Model::Model(std::string name, std::shared_ptr<const Plan> plan)
-    : name_(std::move(name)), plan_(std::move(plan)) {}
+Model::Model(std::string name, ModelOptions options, Plan plan)
+    : name_(std::move(name)),
+      options_(std::make_shared<const ModelOptions>(std::move(options))),
+      plan_(std::make_shared<const Plan>(std::move(plan))) {}
 
 absl::StatusOr<Model> Model::Load(const std::string& path, const ModelOptions& options) {
   SLUICE_ASSIGN_OR_RETURN(Graph graph, ImportOnnx(path));
   return Compile(std::move(graph), path, options);
 }
 
+absl::StatusOr<Model> Model::Parse(std::string_view bytes, std::string name,
+                                   const ModelOptions& options) {
+  SLUICE_ASSIGN_OR_RETURN(Graph graph, Annotate(ImportOnnxBytes(bytes), name));
+  return Compile(std::move(graph), std::move(name), options);
+}
+
 absl::StatusOr<Model> Model::Compile(Graph graph, std::string name, const ModelOptions& options) {
   SLUICE_ASSIGN_OR_RETURN(Plan plan, Annotate(CompileGraph(std::move(graph), options), name));
-  return Model(std::move(name), std::make_shared<const Plan>(std::move(plan)));
+  return Model(std::move(name), options, std::move(plan));
 }
 
 std::span<const Port> Model::inputs() const { return plan_->inputs; }
 std::span<const Port> Model::outputs() const { return plan_->outputs; }
-
-Runner::Runner(Model model, ThreadPool& pool)
-    : model_(std::move(model)), executor_(std::make_unique<Executor>(model_.plan(), pool)) {}
-Runner::Runner(Runner&&) noexcept = default;
-Runner::~Runner() = default;
-
-absl::StatusOr<std::span<const Tensor>> Runner::Run(std::span<const Tensor> inputs,
-                                                    std::span<const Tensor> buffers) {
-  return Annotate(executor_->Run(inputs, buffers), model_.name());
-}
-
-void Runner::Observe(StepObserver* observer) { executor_->set_observer(observer); }
+const ModelMetadata& Model::metadata() const { return plan_->metadata; }
 
 }  // namespace sluice

@@ -6,7 +6,6 @@ cc_library(
     hdrs = ["plan.h"],
     deps = [
         "//graph_engine/ir",
-        "//graph_engine/ir:printer",
         "//graph_engine/ops:operator",
         "//runtime/base:status",
         "//third_party:absl",

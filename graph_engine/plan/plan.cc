@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "absl/strings/strip.h"
-#include "graph_engine/ir/printer.h"
 #include "graph_engine/ops/registry.h"
 #include "runtime/base/status.h"
 
@@ -24,6 +23,7 @@ class PlanBuilder {
       SLUICE_RETURN_IF_ERROR(AddOutput(graph, output));
     }
     FindReleases();
+    plan_.metadata = std::move(graph.metadata);
     return std::move(plan_);
   }
 
@@ -36,21 +36,34 @@ class PlanBuilder {
     return entry->second;
   }
 
+  absl::Status PackConstants(const Node& node, const Operator& op, Step& step) {
+    std::vector<const TensorType*> types;
+    types.reserve(node.inputs.size());
+    for (const Value* input : node.inputs) types.push_back(input ? &input->type : nullptr);
+    for (size_t i = 0; i < types.size(); ++i) {
+      if (!types[i] || !node.inputs[i]->is_constant()) continue;
+      SLUICE_ASSIGN_OR_RETURN(Tensor packed, op.Pack(types, i));
+      if (!packed.has_data()) continue;
+      step.packed.resize(i);
+      step.packed.push_back(std::move(packed));
+    }
+    for (size_t i = 0; i < step.packed.size(); ++i) {
+      Value* input = node.inputs[i];
+      if (step.packed[i].has_data() && ++packed_uses_[input] == input->use_count()) {
+        input->type.value = plan_.values[step.inputs[i]].type.value = Tensor();
+      }
+    }
+    return absl::OkStatus();
+  }
+
   absl::Status AddStep(const Node& node) {
     SLUICE_ASSIGN_OR_RETURN(Instance instance, Instantiate(node));
     Step step = {.name = node.name,
                  .op_name = node.op,
-                 .attributes = node.subgraphs().empty() ? PrintAttributes(node.attributes) : "",
+                 .attributes = node.attributes,
                  .origins = {node.origins.begin(), node.origins.end()}};
-    for (Value* input : node.inputs) {
-      step.inputs.push_back(input ? SlotOf(input) : kNoSlot);
-      if (!input || !input->is_constant()) continue;
-      SLUICE_ASSIGN_OR_RETURN(const bool packed,
-                              instance.op->Pack(step.inputs.size() - 1, input->constant()));
-      if (packed && ++packed_uses_[input] == input->use_count()) {
-        input->type.value = plan_.values[step.inputs.back()].type.value = Tensor();
-      }
-    }
+    for (Value* input : node.inputs) step.inputs.push_back(input ? SlotOf(input) : kNoSlot);
+    SLUICE_RETURN_IF_ERROR(PackConstants(node, *instance.op, step));
     for (const Value* output : node.outputs) step.outputs.push_back(SlotOf(output));
     for (Graph* subgraph : node.subgraphs()) {
       SLUICE_ASSIGN_OR_RETURN(step.subplans.emplace_back(), PlanBuilder().Build(*subgraph));

@@ -32,11 +32,12 @@ struct Plan;
 struct Step {
   std::string name;
   std::string op_name;
-  std::string attributes;            // As text, for people.
+  Attributes attributes;
   std::vector<std::string> origins;  // The nodes of the user's model whose work this step does.
   std::unique_ptr<const Operator> op;
   std::vector<Slot> inputs;  // kNoSlot where left out.
   std::vector<Slot> outputs;
+  std::vector<Tensor> packed;  // By input: what the operator made of a constant, or no tensor.
   std::vector<Plan> subplans;
   bool is_view = false;
   // The roots that are not needed after this step.
@@ -52,6 +53,7 @@ struct Plan {
   std::vector<Slot> output_slots;
   std::vector<PlanValue> values;
   std::vector<Step> steps;
+  ModelMetadata metadata;
 };
 
 // The graph's types must be inferred. Each constant is freed as soon as it is packed, so that the

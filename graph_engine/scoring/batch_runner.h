@@ -9,6 +9,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "graph_engine/model.h"
+#include "graph_engine/runner.h"
 #include "graph_engine/scoring/batch_layout.h"
 #include "runtime/tensor/buffer.h"
 #include "runtime/threads/thread_pool.h"

@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "graph_engine/ir/graph.h"
 #include "graph_engine/model.h"
+#include "graph_engine/runner.h"
 #include "runtime/tensor/tensor.h"
 
 namespace sluice {

@@ -13,6 +13,7 @@
 
 #include "absl/strings/str_format.h"
 #include "graph_engine/model.h"
+#include "graph_engine/runner.h"
 #include "runtime/base/arithmetic.h"
 #include "runtime/base/status.h"
 

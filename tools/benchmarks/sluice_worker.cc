@@ -14,6 +14,7 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "graph_engine/model.h"
+#include "graph_engine/runner.h"
 #include "runtime/base/status.h"
 #include "runtime/tensor/npy.h"
 #include "runtime/tensor/tensor.h"

@@ -219,6 +219,7 @@ cc_library(
         ":port_json",
         "//graph_engine:model",
         "//graph_engine:summary",
+        "//graph_engine/ir:printer",
         "//graph_engine/plan",
         "//graph_engine/plan:binding",
         "//runtime/base:status",

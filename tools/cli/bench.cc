@@ -12,6 +12,7 @@
 #include "absl/strings/str_format.h"
 #include "gflags/gflags.h"
 #include "graph_engine/model.h"
+#include "graph_engine/runner.h"
 #include "nlohmann/json.hpp"
 #include "runtime/base/arithmetic.h"
 #include "runtime/base/status.h"

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/strings/str_join.h"
+#include "graph_engine/ir/printer.h"
 #include "graph_engine/plan/binding.h"
 #include "graph_engine/plan/plan.h"
 #include "nlohmann/json.hpp"
@@ -31,7 +32,7 @@ Json StepsToJson(const Plan& plan) {
   for (const Step& step : plan.steps) {
     steps.push_back({{"name", step.name},
                      {"operator", step.op_name},
-                     {"attributes", step.attributes},
+                     {"attributes", step.subplans.empty() ? PrintAttributes(step.attributes) : ""},
                      {"inputs", ValuesToJson(plan, step.inputs)},
                      {"outputs", ValuesToJson(plan, step.outputs)},
                      {"origins", step.origins}});

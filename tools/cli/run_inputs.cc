@@ -9,6 +9,7 @@
 #include "gflags/gflags.h"
 #include "graph_engine/ir/tensor_type.h"
 #include "graph_engine/model.h"
+#include "graph_engine/runner.h"
 #include "nlohmann/json.hpp"
 #include "runtime/base/file.h"
 #include "runtime/base/status.h"

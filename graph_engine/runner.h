@@ -1,0 +1,51 @@
+// Running a model.
+//
+//   SLUICE_ASSIGN_OR_RETURN(Model model, Model::Load("resnet50.onnx"));
+//   ThreadPool pool(AvailableCores());
+//   Runner runner(model, pool);
+//   SLUICE_ASSIGN_OR_RETURN(std::span<const Tensor> outputs, runner.Run(inputs));
+#ifndef SLUICE_GRAPH_ENGINE_RUNNER_H_
+#define SLUICE_GRAPH_ENGINE_RUNNER_H_
+
+#include <memory>
+#include <span>
+
+#include "absl/status/statusor.h"
+#include "graph_engine/model.h"
+#include "runtime/tensor/tensor.h"
+#include "runtime/threads/thread_pool.h"
+
+namespace sluice {
+
+class Executor;
+class StepObserver;
+
+// All that running a model changes. One thread uses a Runner at a time; any number of Runners may
+// run one model at once. Running input shapes that are among the last 64 seen allocates nothing.
+class Runner {
+ public:
+  // `pool` must outlive the Runner.
+  Runner(Model model, ThreadPool& pool);
+  Runner(Runner&&) noexcept;
+  ~Runner();
+
+  // `inputs` and the results are in the model's order. The results point into the Runner's memory,
+  // and last until its next run. An error names the model, and the input or node.
+  //
+  // `buffers` is empty or has a tensor for each output. Where that has data, it must have the
+  // result's type and shape, and the result is written there. It may also be an input, which is how
+  // state is kept from one run to the next.
+  absl::StatusOr<std::span<const Tensor>> Run(std::span<const Tensor> inputs,
+                                              std::span<const Tensor> buffers = {});
+
+  // `observer` sees the steps of later runs. Null removes it.
+  void Observe(StepObserver* observer);
+
+ private:
+  Model model_;
+  std::unique_ptr<Executor> executor_;
+};
+
+}  // namespace sluice
+
+#endif  // SLUICE_GRAPH_ENGINE_RUNNER_H_
