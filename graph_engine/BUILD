@@ -2,12 +2,25 @@ package(default_visibility = ["//:engine_users"])
 
 cc_library(
     name = "model_options",
-    srcs = ["model_options.cc"],
-    hdrs = ["model_options.h"],
+    srcs = [
+        "model_options.cc",
+        "option_files.cc",
+        "option_syntax.cc",
+    ],
+    hdrs = [
+        "model_options.h",
+        "option_files.h",
+        "option_syntax.h",
+    ],
     deps = [
+        "//graph_engine/passes:pipeline",
+        "//runtime/base:arithmetic",
+        "//runtime/base:file",
         "//runtime/base:status",
+        "//runtime/base:text",
         "//runtime/tensor",
         "//third_party:absl",
+        "//third_party:json",
     ],
 )
 

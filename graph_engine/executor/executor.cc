@@ -71,6 +71,7 @@ bool Executor::Owns(const Tensor& tensor) const {
 }
 
 absl::Status Executor::AttachInputs(std::span<const Tensor> inputs) {
+  indirect_inputs_.clear();
   for (size_t i = 0; i < inputs.size(); ++i) {
     std::byte* data = inputs[i].bytes();
     if (!data && inputs[i].size() > 0) {
@@ -83,6 +84,8 @@ absl::Status Executor::AttachInputs(std::span<const Tensor> inputs) {
       data = input_copies_[i].data();
     }
     binding().tensors[i].set_data(data);
+    // It may be a result of the last run, which is about to be replaced.
+    if (IsIndirect(inputs[i].dtype())) indirect_inputs_.push_back(inputs[i]);
   }
   return absl::OkStatus();
 }
@@ -103,6 +106,10 @@ absl::Status Executor::AttachBuffers(std::span<const Tensor> inputs,
       return InvalidArgument("the buffer of output '", plan_.outputs[i].name,
                              "' overlaps another, or an earlier result");
     }
+    if (IsIndirect(buffers[i].dtype())) {
+      return InvalidArgument("output '", plan_.outputs[i].name, "': a buffer cannot hold ",
+                             buffers[i].dtype());
+    }
     const Slot slot = plan_.output_slots[i];
     const Slot root = plan_.values[slot].root;
     if (SameType(buffers[i], binding().tensors[slot]) &&
@@ -116,6 +123,7 @@ absl::Status Executor::AttachBuffers(std::span<const Tensor> inputs,
 
 absl::Status Executor::PrepareMemory() {
   for (Loan& loan : loans_) loan.holder = kNoSlot;
+  store_.Clear();
   const int64_t needed = binding().arena_bytes;
   return arena_.Reserve(needed <= arena_.size()
                             ? needed
@@ -155,7 +163,8 @@ absl::Status Executor::RunStep(const Step& step, const BoundStep& bound) {
   if (observer_) observer_->BeforeStep(step, step_inputs_);
   if (step.op->sizes_own_outputs() ||
       std::ranges::any_of(step_outputs_, [](const Tensor* t) { return t->size() > 0; })) {
-    SLUICE_RETURN_IF_ERROR(step.op->Run({step_inputs_, step_outputs_, scratch, pool_, this}));
+    SLUICE_RETURN_IF_ERROR(
+        step.op->Run({step_inputs_, step_outputs_, scratch, pool_, this, store_, step.packed}));
   }
   if (observer_) observer_->AfterStep(step, step_inputs_, step_outputs_);
   return absl::OkStatus();
@@ -165,6 +174,10 @@ absl::Status Executor::CollectResults(std::span<const Tensor> buffers) {
   // All are checked before any is written, so that a failed run leaves kept state as it was.
   for (size_t i = 0; i < results_.size(); ++i) {
     results_[i] = binding().tensors[plan_.output_slots[i]];
+    if (IsIndirect(results_[i].dtype())) {
+      // Its elements may point into an input or into the store.
+      SLUICE_ASSIGN_OR_RETURN(results_[i], results_[i].CloneSharingItems());
+    }
     if (!buffers.empty() && buffers[i].has_data() && !SameType(buffers[i], results_[i])) {
       return InvalidArgument("the buffer of output '", plan_.outputs[i].name, "': expected ",
                              results_[i].TypeString(), ", found ", buffers[i].TypeString());

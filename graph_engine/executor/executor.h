@@ -14,6 +14,7 @@
 #include "graph_engine/plan/binding.h"
 #include "graph_engine/plan/plan.h"
 #include "runtime/tensor/buffer.h"
+#include "runtime/tensor/element_store.h"
 #include "runtime/threads/thread_pool.h"
 
 namespace sluice {
@@ -67,7 +68,9 @@ class Executor final : private StepServices {
   };
   std::vector<Loan> loans_;
   Buffer dynamic_scratch_;
+  ElementStore store_;
   std::vector<Buffer> input_copies_;
+  std::vector<Tensor> indirect_inputs_;
   std::vector<std::byte*> redirects_;  // By slot: the caller's buffer, in place of the arena.
   absl::flat_hash_map<const Plan*, std::unique_ptr<Executor>> children_;
 

@@ -28,6 +28,7 @@ cc_library(
     hdrs = ["printer.h"],
     deps = [
         ":ir",
+        "//runtime/tensor",
         "//third_party:absl",
     ],
 )
@@ -39,6 +40,7 @@ cc_library(
     deps = [
         ":ir",
         "//runtime/base:status",
+        "//runtime/tensor",
         "//third_party:absl",
     ],
 )

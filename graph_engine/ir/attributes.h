@@ -16,8 +16,8 @@ namespace sluice {
 
 class Graph;
 
-using Attribute = std::variant<int64_t, float, std::string, Shape, std::vector<float>, Tensor,
-                               std::shared_ptr<Graph>>;
+using Attribute = std::variant<int64_t, float, std::string, Shape, std::vector<float>,
+                               std::vector<std::string>, Tensor, std::shared_ptr<Graph>>;
 using Attributes = std::map<std::string, Attribute, std::less<>>;
 
 // Null if the attribute is absent or of another type.

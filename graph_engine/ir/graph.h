@@ -113,6 +113,8 @@ class Graph {
   // Checks that every value is defined before its uses, and knows of them all.
   absl::Status Verify() const;
 
+  ModelMetadata metadata;
+
  private:
   Value* NewValue(std::string_view name);
 

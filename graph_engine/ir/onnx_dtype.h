@@ -11,6 +11,8 @@ namespace sluice {
 
 // A type that Sluice lacks is an Unimplemented error that names it.
 absl::StatusOr<DType> DTypeFromOnnx(int64_t number);
+// For a type that is no container.
+int64_t DTypeToOnnx(DType dtype);
 
 }  // namespace sluice
 

@@ -9,7 +9,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
 #include "runtime/base/status.h"
+#include "runtime/tensor/convert.h"
 
 namespace sluice {
 namespace {
@@ -92,7 +94,8 @@ class Parser {
   }
 
   absl::StatusOr<TensorType> ParseType() {
-    const std::optional<DType> dtype = DTypeFromName(token_);
+    const std::optional<DType> dtype =
+        DTypeFromName(absl::StripSuffix(absl::StripPrefix(token_, "\""), "\""));
     if (!dtype) return Expected("a type");
     Advance();
     SLUICE_RETURN_IF_ERROR(Expect("["));
@@ -112,24 +115,41 @@ class Parser {
     return type;
   }
 
+  // Quoted strings, up to `closer`.
+  absl::StatusOr<std::vector<std::string>> ParseStrings(std::string_view closer) {
+    std::vector<std::string> texts;
+    SLUICE_RETURN_IF_ERROR(ParseList(closer, [&]() -> absl::Status {
+      SLUICE_ASSIGN_OR_RETURN(texts.emplace_back(), ParseName());
+      return absl::OkStatus();
+    }));
+    return texts;
+  }
+
   absl::StatusOr<Tensor> ParseTensor() {
     SLUICE_ASSIGN_OR_RETURN(const TensorType type, ParseType());
-    if (!type.StaticShape()) return InvalidArgument("a constant cannot be ", type.ToString());
-    SLUICE_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(type.dtype, *type.StaticShape()));
+    if (!type.StaticShape() || IsContainer(type.dtype)) {
+      return InvalidArgument("a constant cannot be ", type.ToString());
+    }
     SLUICE_RETURN_IF_ERROR(Expect("{"));
+    if (type.dtype == DType::kString) {
+      SLUICE_ASSIGN_OR_RETURN(std::vector<std::string> texts, ParseStrings("}"));
+      return Tensor::FromStrings(*type.StaticShape(), std::move(texts));
+    }
+    const DType plain = IsPlain(type.dtype) ? type.dtype : DType::kFloat32;
+    SLUICE_ASSIGN_OR_RETURN(const Tensor tensor, Tensor::Allocate(plain, *type.StaticShape()));
     if (fill_ && Accept("...")) {
       fill_(tensor);
     } else {
       for (int64_t i = 0; i < tensor.size(); ++i) {
         if (i > 0) SLUICE_RETURN_IF_ERROR(Expect(","));
-        SLUICE_RETURN_IF_ERROR(VisitDType(type.dtype, [&]<typename T>() -> absl::Status {
+        SLUICE_RETURN_IF_ERROR(VisitDType(plain, [&]<typename T>() -> absl::Status {
           SLUICE_ASSIGN_OR_RETURN(tensor.data<T>()[i], ParseNumber<T>());
           return absl::OkStatus();
         }));
       }
     }
     SLUICE_RETURN_IF_ERROR(Expect("}"));
-    return tensor;
+    return ConvertTensor(tensor, type.dtype);
   }
 
   absl::StatusOr<Attribute> ParseNumberList() {
@@ -146,7 +166,10 @@ class Parser {
   absl::StatusOr<Attribute> ParseAttribute() {
     if (token_.starts_with('"')) return ParseName();
     if (DTypeFromName(token_)) return ParseTensor();
-    if (Accept("[")) return ParseNumberList();
+    if (Accept("[")) {
+      if (token_.starts_with('"')) return ParseStrings("]");
+      return ParseNumberList();
+    }
     if (token_ == "graph") {
       SLUICE_ASSIGN_OR_RETURN(Graph graph, ParseGraph());
       return std::make_shared<Graph>(std::move(graph));

@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "runtime/tensor/convert.h"
 
 namespace sluice {
 namespace {
@@ -39,20 +40,12 @@ std::string List(const Items& items, Print print, std::string_view separator = "
                        [&](std::string* out, auto& item) { *out += print(item); });
 }
 
-std::string PrintTensor(const Tensor& tensor) {
-  if (tensor.size() > kMaxPrintedElements) return tensor.TypeString() + " {...}";
-  return VisitDType(tensor.dtype(), [&]<typename T>() {
-    return absl::StrCat(tensor.TypeString(), " {",
-                        List(tensor.values<T>(), [](T x) { return std::format("{}", +x); }), "}");
-  });
-}
-
 std::string PrintInput(const Value* input) {
   const auto print_dim = [](const Dim& dim) {
     return dim.is_constant() || dim.is_unknown() ? dim.ToString() : PrintName(dim.ToString());
   };
   const TensorType& type = input->type;
-  return absl::StrCat(PrintName(input->name()), ": ", type.dtype, "[",
+  return absl::StrCat(PrintName(input->name()), ": ", PrintName(DTypeName(type.dtype)), "[",
                       type.dims ? List(*type.dims, print_dim, ",") : "...", "]");
 }
 
@@ -64,6 +57,9 @@ std::string PrintAttribute(const Attribute& attribute) {
                         [](const Shape& numbers) { return ShapeToString(numbers); },
                         [](const std::vector<float>& numbers) {
                           return absl::StrCat("[", List(numbers, PrintFloat, ","), "]");
+                        },
+                        [](const std::vector<std::string>& texts) {
+                          return absl::StrCat("[", List(texts, Quoted, ","), "]");
                         },
                         [](const Tensor& tensor) { return PrintTensor(tensor); },
                         [](const std::shared_ptr<Graph>& graph) {
@@ -78,6 +74,24 @@ std::string PrintAttribute(const Attribute& attribute) {
 std::string PrintValue(const Value* value) { return value ? PrintName(value->name()) : "_"; }
 
 }  // namespace
+
+std::string PrintTensor(const Tensor& tensor) {
+  if (tensor.size() > kMaxPrintedElements) return tensor.TypeString() + " {...}";
+  if (IsContainer(tensor.dtype())) {
+    return absl::StrCat(tensor.TypeString(), " {",
+                        List(tensor.items(), [](const Tensor* item) { return PrintTensor(*item); }),
+                        "}");
+  }
+  if (tensor.dtype() == DType::kString) {
+    return absl::StrCat(tensor.TypeString(), " {", List(tensor.values<std::string_view>(), Quoted),
+                        "}");
+  }
+  const Tensor plain = IsPlain(tensor.dtype()) ? tensor : *ConvertTensor(tensor, DType::kFloat32);
+  return VisitDType(plain.dtype(), [&]<typename T>() {
+    return absl::StrCat(tensor.TypeString(), " {",
+                        List(plain.values<T>(), [](T x) { return std::format("{}", +x); }), "}");
+  });
+}
 
 std::string PrintAttributes(const Attributes& attributes) {
   if (attributes.empty()) return "";

@@ -20,6 +20,9 @@ namespace sluice {
 
 std::string PrintGraph(const Graph& graph);
 
+// "int64[2] {1, 2}"
+std::string PrintTensor(const Tensor& tensor);
+
 // "{axis=1, perm=[0,2,1]}", or nothing if there are none. Floats keep all their digits.
 std::string PrintAttributes(const Attributes& attributes);
 

@@ -3,6 +3,7 @@
 #define SLUICE_GRAPH_ENGINE_IR_TENSOR_TYPE_H_
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -52,6 +53,17 @@ struct TensorType {
 struct Port {
   std::string name;
   TensorType type;
+};
+
+// What a model's file says of itself.
+struct ModelMetadata {
+  std::string producer_name;
+  std::string domain;
+  std::string description;
+  std::string graph_name;
+  std::string graph_description;
+  int64_t version = 0;
+  std::map<std::string, std::string> properties;
 };
 
 }  // namespace sluice

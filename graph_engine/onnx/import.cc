@@ -135,6 +135,8 @@ class Scope {
         return Shape(proto.ints().begin(), proto.ints().end());
       case AttributeProto::FLOATS:
         return std::vector<float>(proto.floats().begin(), proto.floats().end());
+      case AttributeProto::STRINGS:
+        return std::vector<std::string>(proto.strings().begin(), proto.strings().end());
       case AttributeProto::TENSOR:
         return TakeTensor(*proto.mutable_t(), path_);
       case AttributeProto::GRAPH: {
@@ -218,6 +220,12 @@ absl::StatusOr<Graph> ImportOnnx(const std::string& path) {
   onnx::ModelProto model;
   SLUICE_RETURN_IF_ERROR(ReadProtoFile(path, "an ONNX model", model));
   return Annotate(ImportModel(model, path), path);
+}
+
+absl::StatusOr<Graph> ImportOnnxBytes(std::string_view bytes) {
+  onnx::ModelProto model;
+  if (!model.ParseFromString(bytes)) return DataLoss("expected an ONNX model");
+  return ImportModel(model, "");
 }
 
 }  // namespace sluice

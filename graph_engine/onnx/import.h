@@ -3,6 +3,7 @@
 #define SLUICE_GRAPH_ENGINE_ONNX_IMPORT_H_
 
 #include <string>
+#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "graph_engine/ir/graph.h"
@@ -13,6 +14,9 @@ namespace sluice {
 // FindUnsupported can list it all: an operator keeps its name ("domain::Op" outside ONNX's own
 // domain), and a tensor that cannot be held becomes a node whose operator says why.
 absl::StatusOr<Graph> ImportOnnx(const std::string& path);
+
+// The same from the file's bytes. Such a model has no folder, and so can have no external data.
+absl::StatusOr<Graph> ImportOnnxBytes(std::string_view bytes);
 
 }  // namespace sluice
 

@@ -11,6 +11,7 @@ cc_library(
         "attribute_reader.h",
         "operator.h",
         "registry.h",
+        "scalar.h",
         "shapes.h",
         "signature.h",
     ],
@@ -24,47 +25,19 @@ cc_library(
     ],
 )
 
+# They register themselves.
 cc_library(
     name = "operators",
-    srcs = [
-        "activation.cc",
-        "attention.cc",
-        "binary.cc",
-        "control_flow.cc",
-        "conv.cc",
-        "generators.cc",
-        "indexing.cc",
-        "matmul.cc",
-        "movement.cc",
-        "normalization.cc",
-        "pool.cc",
-        "reduce.cc",
-        "unary.cc",
-        "views.cc",
-        "window.cc",
-    ],
-    hdrs = [
-        "activation.h",
-        "scalar.h",
-        "window.h",
-    ],
     deps = [
-        ":operator",
-        "//graph_engine/ir",
-        "//runtime/kernels:activation",
-        "//runtime/kernels:arithmetic",
-        "//runtime/kernels:attention",
-        "//runtime/kernels:channelwise",
-        "//runtime/kernels:conv",
-        "//runtime/kernels:copy",
-        "//runtime/kernels:gemm",
-        "//runtime/kernels:loop_nest",
-        "//runtime/kernels:normalize",
-        "//runtime/kernels:window",
-        "//runtime/tensor",
-        "//third_party:absl",
+        "//graph_engine/ops/array",
+        "//graph_engine/ops/control",
+        "//graph_engine/ops/math",
+        "//graph_engine/ops/microsoft",
+        "//graph_engine/ops/ml",
+        "//graph_engine/ops/nn",
+        "//graph_engine/ops/quantized",
+        "//graph_engine/ops/text",
     ],
-    alwayslink = True,
 )
 
 cc_library(
@@ -73,7 +46,7 @@ cc_library(
     hdrs = ["inference.h"],
     deps = [
         ":operator",
-        ":operators",  # They register themselves.
+        ":operators",
         "//graph_engine/ir",
         "//runtime/base:status",
         "//runtime/tensor",
@@ -89,6 +62,7 @@ cc_test(
     deps = [
         ":inference",
         "//graph_engine/testing:graphs",
+        "//graph_engine/testing:operators",
         "//runtime/testing:test",
         "//third_party:absl",
     ],

@@ -2,14 +2,18 @@
 #ifndef SLUICE_GRAPH_ENGINE_OPS_ATTRIBUTE_READER_H_
 #define SLUICE_GRAPH_ENGINE_OPS_ATTRIBUTE_READER_H_
 
+#include <algorithm>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <set>
 #include <string>
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "absl/strings/str_join.h"
 #include "graph_engine/ir/attributes.h"
+#include "graph_engine/ir/onnx_dtype.h"
 #include "runtime/base/status.h"
 
 namespace sluice {
@@ -46,6 +50,27 @@ class AttributeReader {
   }
   std::string String(std::string_view name, std::string fallback) {
     return Find<std::string>(name).value_or(std::move(fallback));
+  }
+
+  // The position in `choices` of a string attribute's value. If it is absent, that is the first.
+  //   mode_ = attributes.Choice<Mode>("mode", {"constant", "reflect", "edge"});
+  template <typename Enum>
+  Enum Choice(std::string_view name, std::initializer_list<std::string_view> choices) {
+    const std::string value = String(name, std::string(*choices.begin()));
+    const auto* found = std::ranges::find(choices, value);
+    if (found != choices.end()) return static_cast<Enum>(found - choices.begin());
+    Fail(InvalidArgument(name, ": expected one of ", absl::StrJoin(choices, ", "), ", found '",
+                         value, "'"));
+    return {};
+  }
+
+  // An element type, which ONNX writes as a number. Nothing if it is absent or 0.
+  std::optional<DType> ElementType(std::string_view name) {
+    const int64_t number = Int(name, 0);
+    if (number == 0) return std::nullopt;
+    const absl::StatusOr<DType> dtype = DTypeFromOnnx(number);
+    Fail(dtype.status());
+    return dtype.value_or(DType::kFloat32);
   }
 
   // For an attribute that makes no difference to what Sluice computes.

@@ -170,7 +170,7 @@ absl::StatusOr<std::vector<std::string>> FindUnsupported(Graph& graph) {
 absl::StatusOr<std::optional<std::vector<Tensor>>> Evaluate(const Operator& op, InputTypes in,
                                                             OutputTypes out, int64_t max_elements) {
   if (auto tracked = TrackedValues(out)) return tracked;
-  if (op.sizes_own_outputs()) return std::nullopt;
+  if (op.sizes_own_outputs() || op.is_random()) return std::nullopt;
   for (size_t i = 0; i < in.size(); ++i) {
     if (in.has(i) && !in[i].value.has_data()) return std::nullopt;
   }
@@ -180,7 +180,9 @@ absl::StatusOr<std::optional<std::vector<Tensor>>> Evaluate(const Operator& op, 
   std::vector<Tensor> results;
   for (size_t i = 0; i < out.size(); ++i) {
     const std::optional<Shape> shape = out[i].StaticShape();
-    if (!shape || NumElements(*shape) > max_elements) return std::nullopt;
+    if (!shape || NumElements(*shape) > max_elements || IsContainer(out[i].dtype)) {
+      return std::nullopt;
+    }
     SLUICE_ASSIGN_OR_RETURN(results.emplace_back(), Tensor::Allocate(out[i].dtype, *shape));
   }
   if (std::ranges::all_of(results, [](const Tensor& t) { return t.size() == 0; })) return results;
@@ -191,8 +193,14 @@ absl::StatusOr<std::optional<std::vector<Tensor>>> Evaluate(const Operator& op, 
   SLUICE_ASSIGN_OR_RETURN(const int64_t scratch_bytes, op.ScratchBytes(inputs, 1));
   SLUICE_ASSIGN_OR_RETURN(const Buffer scratch, Buffer::Allocate(scratch_bytes));
   const ScopedFloatMode float_mode;
+  ElementStore store;
   SLUICE_RETURN_IF_ERROR(
-      op.Run({inputs, Pointers(results), scratch.data(), ThreadPool::Serial(), nullptr}));
+      op.Run({inputs, Pointers(results), scratch.data(), ThreadPool::Serial(), nullptr, store}));
+  for (Tensor& result : results) {
+    if (result.dtype() == DType::kString) {
+      SLUICE_ASSIGN_OR_RETURN(result, result.Clone());
+    }
+  }
   return results;
 }
 

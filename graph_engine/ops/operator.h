@@ -17,6 +17,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "graph_engine/ir/tensor_type.h"
+#include "runtime/tensor/element_store.h"
 #include "runtime/tensor/tensor.h"
 #include "runtime/threads/thread_pool.h"
 
@@ -48,7 +49,7 @@ class StepServices {
  public:
   // Gives an output its shape and memory.
   virtual absl::Status AllocateOutput(size_t index, const Shape& shape) = 0;
-  // The results last until that subgraph runs again.
+  // The results last until that subgraph runs again, and may be its next inputs.
   virtual absl::StatusOr<std::span<const Tensor>> RunSubgraph(size_t index,
                                                               std::span<const Tensor> inputs) = 0;
 
@@ -62,6 +63,16 @@ struct RunContext {
   std::byte* scratch;
   ThreadPool& pool;
   StepServices* services;  // Only for an operator whose sizes_own_outputs().
+  // Holds new strings and the items of containers until the run ends. Not for the pool's threads.
+  ElementStore& store;
+  // By input: what Pack made of it, or no tensor. It may be shorter than `in`.
+  std::span<const Tensor> packed;
+
+  // Null unless that input was packed.
+  template <typename T = float>
+  const T* Packed(size_t index) const {
+    return index < packed.size() ? packed[index].data<T>() : nullptr;
+  }
 
   // Null if that input was left out.
   const float* OptionalFloats(size_t index) const {
@@ -69,14 +80,14 @@ struct RunContext {
   }
 };
 
-// Immutable once packed, and shared by all runs. Its inputs have the number and the element types
+// Immutable, and shared by all runs. Its inputs have the number and the element types
 // that its registration allows.
 class Operator {
  public:
   virtual ~Operator() = default;
 
   // The element type of an output that the registration marks "chosen".
-  virtual DType ChosenType(size_t /*output*/) const { return DType::kFloat32; }
+  virtual DType ChosenType(InputTypes /*in*/, size_t /*output*/) const { return DType::kFloat32; }
 
   // Checks the inputs' dimensions, and sets those of the outputs. All input ranks are known.
   //
@@ -85,9 +96,12 @@ class Operator {
   // rely on its checks. If an output is still not known then, it is called with all inputs' values.
   virtual absl::Status Infer(InputTypes in, OutputTypes out) const = 0;
 
-  // Offers a constant input ahead of all runs. Returning true keeps what the operator needs of it,
-  // and Run then gets only its shape.
-  virtual absl::StatusOr<bool> Pack(size_t /*input*/, const Tensor& /*constant*/) { return false; }
+  // Offers a constant input ahead of all runs. If this returns a tensor of numbers, Run gets that
+  // in `packed`, and only the shape of the input. A compiled model stores it. `in` has the values
+  // of the constant inputs.
+  virtual absl::StatusOr<Tensor> Pack(InputTypes /*in*/, size_t /*input*/) const {
+    return Tensor();
+  }
 
   // The tensors have shapes, and may lack data.
   virtual absl::StatusOr<int64_t> ScratchBytes(Tensors /*in*/, int /*threads*/) const { return 0; }
@@ -98,7 +112,11 @@ class Operator {
   // Run allocates the outputs, through its services.
   virtual bool sizes_own_outputs() const { return false; }
 
-  // Allocates nothing. Not called if all outputs are empty.
+  // Equal inputs may give other results, so it is never folded or merged.
+  virtual bool is_random() const { return false; }
+
+  // Allocates nothing, unless it makes strings or containers or sizes its own outputs. Not called
+  // if all outputs are empty.
   virtual absl::Status Run(const RunContext& c) const = 0;
 };
 

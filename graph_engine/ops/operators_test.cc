@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "graph_engine/ops/inference.h"
 #include "graph_engine/testing/graphs.h"
+#include "graph_engine/testing/operators.h"
 #include "runtime/testing/test.h"
 
 namespace sluice {
@@ -13,23 +14,6 @@ namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-std::string Text(std::string_view inputs, std::string_view body) {
-  return absl::StrCat("graph(", inputs, ") {", body, " return y }");
-}
-
-// The type of y, or the error.
-std::string Infer(std::string_view inputs, std::string_view body) {
-  Graph graph = TestGraph(Text(inputs, body));
-  const absl::Status status = InferTypes(graph);
-  return status.ok() ? graph.Find("y")->type.ToString() : std::string(status.message());
-}
-
-absl::StatusOr<Tensor> Compute(std::string_view body) {
-  SLUICE_ASSIGN_OR_RETURN(const Model model, TestModel(Text("", body)));
-  SLUICE_ASSIGN_OR_RETURN(const std::vector<Tensor> results, RunOnce(model, {}));
-  return results[0];
-}
 
 TEST(InferenceTest, FreeSizesPassThroughOperators) {
   EXPECT_EQ(Infer("x: float32[n,s,8], w: float32[8,2]", "y = MatMul(x, w)"), "float32[n,s,2]");

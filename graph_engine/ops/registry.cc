@@ -39,18 +39,21 @@ absl::StatusOr<Instance> Instantiate(const Node& node) {
   if (found == Table().end()) return Unimplemented("the operator is not supported");
 
   std::vector<std::optional<DType>> inputs;
-  inputs.reserve(node.inputs.size());
+  std::vector<const TensorType*> types;
   for (const Value* input : node.inputs) {
     inputs.push_back(input ? std::optional(input->type.dtype) : std::nullopt);
+    types.push_back(input ? &input->type : nullptr);
   }
-  SLUICE_ASSIGN_OR_RETURN(const std::vector<std::optional<DType>> outputs,
-                          found->second.signature.OutputTypes(inputs, node.outputs.size()));
+  SLUICE_ASSIGN_OR_RETURN(Signature::Match match,
+                          found->second.signature.Check(inputs, node.outputs.size()));
 
   AttributeReader attributes(node.attributes);
-  Instance instance = {found->second.factory(attributes)};
+  Instance instance = {.op = found->second.factory(attributes),
+                       .widened = std::move(match.widened)};
   SLUICE_RETURN_IF_ERROR(attributes.Finish());
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    instance.output_types.push_back(outputs[i] ? *outputs[i] : instance.op->ChosenType(i));
+  for (size_t i = 0; i < match.outputs.size(); ++i) {
+    instance.output_types.push_back(match.outputs[i] ? *match.outputs[i]
+                                                     : instance.op->ChosenType(types, i));
   }
   return instance;
 }

@@ -39,6 +39,8 @@ std::vector<std::string> RegisteredOperators();
 struct Instance {
   std::unique_ptr<Operator> op;
   std::vector<DType> output_types;
+  // By input: it is a 16-bit float, which the operator can run on only once it is float32.
+  std::vector<bool> widened;
 };
 
 // Checks the node's attributes, and the number and element types of its operands.

@@ -3,25 +3,11 @@
 #define SLUICE_GRAPH_ENGINE_OPS_SCALAR_H_
 
 #include <cmath>
-#include <limits>
 #include <type_traits>
 
+#include "runtime/tensor/convert.h"
+
 namespace sluice {
-
-template <typename T>
-inline constexpr bool kIsInteger = std::is_integral_v<T> && !std::is_same_v<T, bool>;
-
-// A float that an integer cannot hold saturates, and NaN gives zero. Integers wrap.
-template <typename To, typename From>
-To Convert(From x) {
-  if constexpr (kIsInteger<To> && std::is_floating_point_v<From>) {
-    using Limits = std::numeric_limits<To>;
-    if (std::isnan(x)) return 0;
-    if (x <= static_cast<From>(Limits::lowest())) return Limits::lowest();
-    if (x >= static_cast<From>(Limits::max())) return Limits::max();
-  }
-  return static_cast<To>(x);  // NOLINT(bugprone-signed-char-misuse): int8 is a number here.
-}
 
 // The type in which T is added and multiplied, so that integers wrap.
 template <typename T>

@@ -41,7 +41,7 @@ cc_library(
         "//graph_engine/ir:printer",
         "//graph_engine/ops:inference",
         "//graph_engine/ops:operator",
-        "//graph_engine/ops:operators",
+        "//graph_engine/ops/math",
         "//third_party:absl",
     ],
 )

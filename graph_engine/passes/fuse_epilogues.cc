@@ -8,7 +8,7 @@
 #include <cmath>
 #include <vector>
 
-#include "graph_engine/ops/activation.h"
+#include "graph_engine/ops/math/activation.h"
 #include "graph_engine/ops/shapes.h"
 #include "graph_engine/passes/match.h"
 #include "graph_engine/passes/passes.h"

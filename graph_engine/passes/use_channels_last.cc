@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "graph_engine/ops/activation.h"
+#include "graph_engine/ops/math/activation.h"
 #include "graph_engine/ops/shapes.h"
 #include "graph_engine/passes/match.h"
 #include "graph_engine/passes/passes.h"

@@ -115,6 +115,7 @@ absl::StatusOr<BoundStep::Mode> Binder::BindStep(const Step& step, Binding& bind
     for (Slot slot : step.outputs) types_[slot] = {types_[slot].dtype};
     return BoundStep::Mode::kDynamic;
   }
+  if (!step.packed.empty()) return BoundStep::Mode::kPlanned;
   SLUICE_ASSIGN_OR_RETURN(const std::optional<std::vector<Tensor>> values,
                           Evaluate(*step.op, input_types_, output_types_, kMaxEvaluatedElements));
   if (!values) return BoundStep::Mode::kPlanned;

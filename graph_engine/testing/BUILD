@@ -34,3 +34,18 @@ cc_library(
         "//third_party:glog",
     ],
 )
+
+cc_library(
+    name = "operators",
+    testonly = True,
+    srcs = ["operators.cc"],
+    hdrs = ["operators.h"],
+    deps = [
+        ":graphs",
+        "//graph_engine/ir:printer",
+        "//graph_engine/ops:inference",
+        "//runtime/base:status",
+        "//runtime/tensor",
+        "//third_party:absl",
+    ],
+)

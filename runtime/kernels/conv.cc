@@ -57,61 +57,48 @@ RowSource Patches(const ImageWindow& window, const float* in, int64_t channels) 
 
 }  // namespace
 
-absl::StatusOr<Convolution> Convolution::Create(const Tensor& weights, int64_t groups) {
-  const int64_t outputs = weights.dim(0) / groups;
-  const int64_t inputs = weights.dim(1);
-  const int64_t taps = weights.dim(2) * weights.dim(3);
-  const int64_t depth = taps * inputs;
-  const bool depthwise = inputs == 1 && outputs == 1;
-  const int64_t group_size = depthwise ? taps : PackedSize(depth, outputs);
-
-  Convolution convolution;
-  SLUICE_RETURN_IF_ERROR(convolution.weights_.Reserve(groups * group_size * sizeof(float)));
-  auto* storage = reinterpret_cast<float*>(convolution.weights_.data());
-  if (depthwise) {
-    Transpose(weights.data<float>(), taps, storage, groups, groups, taps);
-    return convolution;
+absl::StatusOr<Tensor> Convolution::Pack(const float* weights) const {
+  const int64_t group_size = is_depthwise() ? taps_ : PackedSize(depth(), outputs_);
+  SLUICE_ASSIGN_OR_RETURN(Tensor packed, Tensor::Allocate(DType::kFloat32, {groups_, group_size}));
+  if (is_depthwise()) {
+    Transpose(weights, taps_, packed.data<float>(), groups_, groups_, taps_);
+    return packed;
   }
   SLUICE_ASSIGN_OR_RETURN(const Tensor filters,
-                          Tensor::Allocate(DType::kFloat32, {outputs, depth}));
-  for (int64_t group = 0; group < groups; ++group) {
-    for (int64_t i = 0; i < outputs; ++i) {
-      Transpose(weights.data<float>() + (group * outputs + i) * depth, taps,
-                filters.data<float>() + i * depth, inputs, inputs, taps);
+                          Tensor::Allocate(DType::kFloat32, {outputs_, depth()}));
+  for (int64_t group = 0; group < groups_; ++group) {
+    for (int64_t i = 0; i < outputs_; ++i) {
+      Transpose(weights + (group * outputs_ + i) * depth(), taps_,
+                filters.data<float>() + i * depth(), inputs_, inputs_, taps_);
     }
-    convolution.matrices_.push_back(PackMatrix({filters.data<float>(), depth, outputs, 1, depth},
-                                               storage + group * group_size));
+    PackMatrix({filters.data<float>(), depth(), outputs_, 1, depth()},
+               packed.data<float>() + group * group_size);
   }
-  return convolution;
+  return packed;
 }
 
 absl::StatusOr<int64_t> Convolution::ScratchBytes(const ImageWindow& window) const {
-  if (matrices_.empty() || !IsPadded(window)) return 0;
+  if (is_depthwise() || !IsPadded(window)) return 0;
   return ByteSize(DType::kFloat32, Shape{window.batch, WithPadding(window.y).input,
                                          WithPadding(window.x).input, window.channels});
 }
 
-void Convolution::Run(const ImageWindow& window, const float* in, const Epilogue& epilogue,
-                      float* out, float* scratch, ThreadPool& pool) const {
-  if (matrices_.empty()) {
-    return DepthwiseConv(window, in, reinterpret_cast<const float*>(weights_.data()), epilogue, out,
-                         pool);
-  }
+void Convolution::Run(const ImageWindow& window, const float* in, const float* packed,
+                      const Epilogue& epilogue, float* out, float* scratch,
+                      ThreadPool& pool) const {
+  if (is_depthwise()) return DepthwiseConv(window, in, packed, epilogue, out, pool);
   if (IsPadded(window)) {
     PadImages(window, in, scratch, pool);
     in = scratch;
   }
   const ImageWindow padded = {window.batch, window.channels, WithPadding(window.y),
                               WithPadding(window.x)};
-  const int64_t groups = std::ssize(matrices_);
-  const int64_t inputs = window.channels / groups;
-  const int64_t outputs = matrices_[0].columns;
-  for (int64_t group = 0; group < groups; ++group) {
-    const int64_t column = group * outputs;
-    Gemm({.a = Patches(padded, in + group * inputs, inputs),
-          .b = matrices_[group],
+  for (int64_t group = 0; group < groups_; ++group) {
+    const int64_t column = group * outputs_;
+    Gemm({.a = Patches(padded, in + group * inputs_, inputs_),
+          .b = {packed + group * PackedSize(depth(), outputs_), depth(), outputs_},
           .out = out + column,
-          .out_stride = groups * outputs,
+          .out_stride = groups_ * outputs_,
           .epilogue = {epilogue.bias ? epilogue.bias + column : nullptr,
                        epilogue.residual ? epilogue.residual + column : nullptr,
                        epilogue.activation}},

@@ -3,33 +3,44 @@
 #define SLUICE_RUNTIME_KERNELS_CONV_H_
 
 #include <cstdint>
-#include <vector>
+#include <span>
 
 #include "absl/status/statusor.h"
 #include "runtime/kernels/gemm.h"
 #include "runtime/kernels/window.h"
-#include "runtime/tensor/buffer.h"
 #include "runtime/tensor/tensor.h"
 #include "runtime/threads/thread_pool.h"
 
 namespace sluice::kernels {
 
-// Weights, packed for the method that suits them. Immutable.
+// The method that suits one shape of weights. It holds no memory, and costs nothing to make.
 class Convolution {
  public:
   // `weights` is [output channels, input channels / groups, height, width].
-  static absl::StatusOr<Convolution> Create(const Tensor& weights, int64_t groups);
+  Convolution(std::span<const int64_t> weights, int64_t groups)
+      : groups_(groups),
+        outputs_(weights[0] / groups),
+        inputs_(weights[1]),
+        taps_(weights[2] * weights[3]) {}
+
+  // The weights as Run takes them.
+  absl::StatusOr<Tensor> Pack(const float* weights) const;
 
   // Fails if the padded images would be absurdly large.
   absl::StatusOr<int64_t> ScratchBytes(const ImageWindow& window) const;
 
-  void Run(const ImageWindow& window, const float* in, const Epilogue& epilogue, float* out,
-           float* scratch, ThreadPool& pool) const;
+  void Run(const ImageWindow& window, const float* in, const float* packed,
+           const Epilogue& epilogue, float* out, float* scratch, ThreadPool& pool) const;
 
  private:
-  Buffer weights_;
-  // One for each group. A depthwise convolution has none, and `weights_` holds a plain array.
-  std::vector<PackedMatrix> matrices_;
+  // Its weights are a plain array. Any other has a packed matrix for each group.
+  bool is_depthwise() const { return inputs_ == 1 && outputs_ == 1; }
+  int64_t depth() const { return taps_ * inputs_; }
+
+  int64_t groups_;
+  int64_t outputs_;  // Channels, like `inputs_`, of one group.
+  int64_t inputs_;
+  int64_t taps_;
 };
 
 }  // namespace sluice::kernels

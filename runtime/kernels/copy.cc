@@ -98,7 +98,7 @@ void CopyStrided(DType dtype, std::span<const int64_t> dims, const std::byte* in
     return TransposeMatrices(nest, reinterpret_cast<const float*>(in),
                              reinterpret_cast<float*>(out), pool);
   }
-  VisitDType(dtype, [&]<typename T>() {
+  VisitOpaque(dtype, [&]<typename T>() {
     CopyRuns(nest, reinterpret_cast<const T*>(in), reinterpret_cast<T*>(out), pool);
   });
 }

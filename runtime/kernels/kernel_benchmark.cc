@@ -70,13 +70,14 @@ ImageWindow Square(int64_t size, int64_t channels, int64_t taps, int64_t stride)
 void TimeConv(benchmark::State& state, const ImageWindow& w, int64_t filters, int64_t groups) {
   const Shape shape = {filters, w.channels / groups, w.y.taps, w.x.taps};
   const Array weights(NumElements(shape));
-  const Convolution conv = Convolution::Create(weights.tensor().Reshaped(shape), groups).value();
+  const Convolution conv(shape, groups);
+  const Tensor packed = conv.Pack(weights.data()).value();
   const int64_t pixels = w.y.output * w.x.output;
   const Array in(w.y.input * w.x.input * w.channels), out(pixels * filters), bias(filters);
   const Array scratch(conv.ScratchBytes(w).value() / sizeof(float));
   TimeArithmetic(state, pixels * NumElements(shape), [&] {
-    conv.Run(w, in.data(), {.bias = bias.data(), .activation = {.alpha = 0}}, out.data(),
-             scratch.data(), ThreadPool::Serial());
+    conv.Run(w, in.data(), packed.data<float>(), {.bias = bias.data(), .activation = {.alpha = 0}},
+             out.data(), scratch.data(), ThreadPool::Serial());
   });
 }
 

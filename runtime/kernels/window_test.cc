@@ -58,17 +58,16 @@ void CheckConvolution(Random& random, ThreadPool& pool, const ImageWindow& w, in
   const std::vector<float> weights = random.Floats(filters * inputs * taps);
   const std::vector<float> bias = random.Floats(filters);
   const std::vector<float> residual = random.Floats(Pixels(w) * filters);
-  ASSERT_OK_AND_ASSIGN(
-      const Convolution convolution,
-      Convolution::Create(Tensor::From({filters, inputs, w.y.taps, w.x.taps}, weights), groups));
+  const Convolution convolution(Shape{filters, inputs, w.y.taps, w.x.taps}, groups);
+  ASSERT_OK_AND_ASSIGN(const Tensor packed, convolution.Pack(weights.data()));
   ASSERT_OK_AND_ASSIGN(const int64_t scratch_bytes, convolution.ScratchBytes(w));
   std::vector<float> scratch(scratch_bytes / sizeof(float), kNan);
   std::vector<float> out(residual.size(), kNan);
   const bool leaky = random.Integer(0, 1);
   const Activation activation = leaky ? Activation{Activation::Kind::kLeakyRelu, 0.5F}
                                       : Activation{Activation::Kind::kClamp, -1};
-  convolution.Run(w, in.data(), {bias.data(), residual.data(), activation}, out.data(),
-                  scratch.data(), pool);
+  convolution.Run(w, in.data(), packed.data<float>(), {bias.data(), residual.data(), activation},
+                  out.data(), scratch.data(), pool);
 
   for (int64_t i = 0; i < std::ssize(out); ++i) {
     const int64_t filter = i % filters;

@@ -4,12 +4,17 @@ cc_library(
     name = "tensor",
     srcs = [
         "buffer.cc",
+        "convert.cc",
         "dtype.cc",
+        "narrow.cc",
         "tensor.cc",
     ],
     hdrs = [
         "buffer.h",
+        "convert.h",
         "dtype.h",
+        "element_store.h",
+        "narrow.h",
         "tensor.h",
     ],
     deps = [

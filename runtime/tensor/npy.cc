@@ -86,7 +86,7 @@ class Scanner {
 
 absl::StatusOr<DType> ParseType(std::string_view descr) {
   const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
-  for (size_t i = 0; i < kDTypeCount; ++i) {
+  for (size_t i = 0; i < kPlainTypeCount; ++i) {
     if (code == TypeCode(static_cast<DType>(i))) return static_cast<DType>(i);
   }
   return Unimplemented("expected elements of float32, float64, an integer type or bool, found '",

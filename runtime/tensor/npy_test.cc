@@ -46,7 +46,7 @@ TEST_F(NpyTest, WritesTheBytesThatNumPyDoes) {
 }
 
 TEST_F(NpyTest, ReadsBackEveryTypeAndRank) {
-  for (size_t type = 0; type < kDTypeCount; ++type) {
+  for (size_t type = 0; type < kPlainTypeCount; ++type) {
     for (const Shape& shape : {Shape{}, Shape{3}, Shape{2, 0}, Shape{2, 1, 3}}) {
       ASSERT_OK_AND_ASSIGN(const Tensor tensor, Tensor::Allocate(static_cast<DType>(type), shape));
       VisitDType(tensor.dtype(), [&]<typename T>() {

@@ -12,10 +12,12 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
 #include "runtime/tensor/dtype.h"
+#include "runtime/tensor/narrow.h"
 
 namespace sluice {
 
@@ -47,7 +49,7 @@ class Tensor {
   Tensor(DType dtype, Shape shape, void* data, std::shared_ptr<const void> owner = nullptr)
       : shape_(std::move(shape)), data_(data), owner_(std::move(owner)), dtype_(dtype) {}
 
-  // The elements are uninitialised.
+  // The elements are uninitialised, but for strings, which are empty.
   static absl::StatusOr<Tensor> Allocate(DType dtype, Shape shape);
 
   // A copy of `values`, for shapes that the program itself chose: a wrong count is a bug.
@@ -62,7 +64,15 @@ class Tensor {
     return From<std::initializer_list<T>, T>(std::move(shape), values);
   }
 
+  // A tensor of strings that owns `texts`. Fails unless their number suits `shape`.
+  static absl::StatusOr<Tensor> FromStrings(Shape shape, std::vector<std::string> texts);
+  // A sequence, an optional or a map that shares `items`. Fails unless they suit `dtype`.
+  static absl::StatusOr<Tensor> FromItems(DType dtype, std::vector<Tensor> items);
+
+  // Shares nothing with this tensor, and owns all that its elements point at.
   absl::StatusOr<Tensor> Clone() const;
+  // The same, except that the items of a container are shared where they own their memory.
+  absl::StatusOr<Tensor> CloneSharingItems() const;
 
   // The same memory, or the start of it, under another shape.
   Tensor Reshaped(Shape shape) const { return {dtype_, std::move(shape), data_, owner_}; }
@@ -79,9 +89,10 @@ class Tensor {
   std::byte* bytes() const { return static_cast<std::byte*>(data_); }
   void set_data(void* data) { data_ = data; }
 
+  // T is the type's own, or for any type another of its size.
   template <typename T>
   T* data() const {
-    assert(data_ == nullptr || dtype_ == DTypeOf<T>());
+    assert(data_ == nullptr || sizeof(T) == SizeOf(dtype_));
     return static_cast<T*>(data_);
   }
   template <typename T>
@@ -89,9 +100,16 @@ class Tensor {
     return {data<T>(), static_cast<size_t>(size())};
   }
 
-  // Element `index` of any type, converted. For single values; loops should use VisitDType.
+  // The elements of a container.
+  std::span<const Tensor*> items() const {
+    return {static_cast<const Tensor**>(data_), static_cast<size_t>(size())};
+  }
+
+  // Element `index` of a plain or narrow type, converted.
+  // For single values; loops should use VisitDType.
   template <typename T>
   T At(int64_t index) const {
+    if (IsNarrow(dtype_)) return static_cast<T>(LoadNarrow(dtype_, data_, index));
     return VisitDType(dtype_, [&]<typename U>() { return static_cast<T>(data<U>()[index]); });
   }
 
@@ -100,6 +118,7 @@ class Tensor {
 
  private:
   static Tensor AllocateOrDie(DType dtype, Shape shape, size_t count);
+  absl::StatusOr<Tensor> Copy(bool share_items) const;
 
   Shape shape_;
   void* data_ = nullptr;
@@ -112,7 +131,7 @@ inline bool SameType(const Tensor& a, const Tensor& b) {
   return a.dtype() == b.dtype() && a.shape() == b.shape();
 }
 
-// Whether the types, the shapes and all bits are the same.
+// Whether the types, the shapes and all bits, strings and items are the same.
 bool Identical(const Tensor& a, const Tensor& b);
 
 }  // namespace sluice

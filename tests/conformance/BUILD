@@ -21,7 +21,7 @@ cc_test(
     name = "onnx_node_test",
     size = "small",
     srcs = ["onnx_node_test.cc"],
-    data = ["//third_party:onnx_node_tests"],
+    data = ["//third_party:onnx_test_data"],
     deps = [
         "//graph_engine:model",
         "//graph_engine/onnx",

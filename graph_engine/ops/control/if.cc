@@ -29,7 +29,7 @@ class If : public Operator {
 
   bool sizes_own_outputs() const override { return true; }
 
-  DType ChosenType(size_t output) const override {
+  DType ChosenType(InputTypes /*in*/, size_t output) const override {
     return output < results_.size() ? results_[output].dtype : DType::kFloat32;
   }
 

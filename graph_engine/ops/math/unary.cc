@@ -1,7 +1,6 @@
 // Element-wise operators on one tensor, apart from the activations.
 #include <cmath>
 
-#include "graph_engine/ir/onnx_dtype.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/scalar.h"
 #include "graph_engine/ops/shapes.h"
@@ -49,35 +48,6 @@ Registration RegisterUnary(std::string_view name, std::string_view signature,
   return Register<Unary<Function>>(name, signature, function);
 }
 
-class Cast : public SameShape {
- public:
-  explicit Cast(AttributeReader& attributes) {
-    const absl::StatusOr<DType> to = DTypeFromOnnx(attributes.Require<int64_t>("to"));
-    attributes.Fail(to.status());
-    to_ = to.value_or(DType::kFloat32);
-    // Both are about 8-bit floats.
-    attributes.Ignore("saturate");
-    attributes.Ignore("round_mode");
-  }
-
-  DType ChosenType(size_t /*output*/) const override { return to_; }
-
-  absl::Status Infer(InputTypes in, OutputTypes out) const override {
-    if (to_ == DType::kInt64) out[0].elements = in[0].elements;
-    return SameShape::Infer(in, out);
-  }
-
-  absl::Status Run(const RunContext& c) const override {
-    VisitDType(c.in[0].dtype(), [&]<typename From>() {
-      VisitDType(to_, [&]<typename To>() { Map<From>(c, [](From x) { return Convert<To>(x); }); });
-    });
-    return absl::OkStatus();
-  }
-
- private:
-  DType to_;
-};
-
 class Clip : public SameShape {
  public:
   explicit Clip(AttributeReader& /*attributes*/) {}
@@ -115,7 +85,6 @@ const Registration kOperators[] = {
     RegisterUnary("Cos", kReal, [](floating_point auto x) { return std::cos(x); }),
     RegisterUnary("IsNaN", "real -> bool", [](floating_point auto x) { return std::isnan(x); }),
     RegisterUnary("Not", "bool -> bool", [](std::same_as<bool> auto x) { return !x; }),
-    Register<Cast>("Cast", "any -> chosen"),
     Register<Clip>("Clip", "number, number?, number? -> number"),
 };
 

@@ -3,10 +3,10 @@
 
 #include <optional>
 
-#include "graph_engine/ops/activation.h"
+#include "graph_engine/ops/math/activation.h"
+#include "graph_engine/ops/nn/window.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
-#include "graph_engine/ops/window.h"
 
 namespace sluice {
 namespace {
@@ -96,27 +96,27 @@ class ChannelsLastConv : public ConvBase {
   explicit ChannelsLastConv(AttributeReader& attributes)
       : ConvBase(attributes, Layout::kChannelsLast), activation_(ReadFusedActivation(attributes)) {}
 
-  absl::StatusOr<bool> Pack(size_t input, const Tensor& constant) override {
-    if (input != 1) return false;
-    SLUICE_ASSIGN_OR_RETURN(convolution_, kernels::Convolution::Create(constant, groups));
-    return true;
+  absl::StatusOr<Tensor> Pack(InputTypes in, size_t input) const override {
+    if (input != 1) return Tensor();
+    return kernels::Convolution(in[1].value.shape(), groups).Pack(in[1].value.data<float>());
   }
 
   absl::StatusOr<int64_t> ScratchBytes(Tensors in, int /*threads*/) const override {
-    if (!convolution_) return Internal("the weights are not constant");
-    return convolution_->ScratchBytes(window.PlaceChannelsLast(in[0], Taps(in[1])));
+    return kernels::Convolution(in[1].shape(), groups)
+        .ScratchBytes(window.PlaceChannelsLast(in[0], Taps(in[1])));
   }
 
   absl::Status Run(const RunContext& c) const override {
-    convolution_->Run(window.PlaceChannelsLast(c.in[0], Taps(c.in[1])), c.in[0].data<float>(),
-                      {c.OptionalFloats(2), c.OptionalFloats(3), activation_},
-                      c.out[0].data<float>(), reinterpret_cast<float*>(c.scratch), c.pool);
+    if (!c.Packed(1)) return Internal("the weights are not constant");
+    kernels::Convolution(c.in[1].shape(), groups)
+        .Run(window.PlaceChannelsLast(c.in[0], Taps(c.in[1])), c.in[0].data<float>(), c.Packed(1),
+             {c.OptionalFloats(2), c.OptionalFloats(3), activation_}, c.out[0].data<float>(),
+             reinterpret_cast<float*>(c.scratch), c.pool);
     return absl::OkStatus();
   }
 
  private:
   kernels::Activation activation_;
-  std::optional<kernels::Convolution> convolution_;
 };
 
 const Registration kOperators[] = {

@@ -161,8 +161,8 @@ const Registration kOperators[] = {
     Register<Reduce>("ReduceL1", kNumbers, Fold::kL1),
     Register<Reduce>("ReduceL2", kNumbers, Fold::kL2),
     Register<Reduce>("ReduceSumSquare", kNumbers, Fold::kSumSquare),
-    Register<Reduce>("ReduceMax", "any, int64? -> any", Fold::kMax),
-    Register<Reduce>("ReduceMin", "any, int64? -> any", Fold::kMin),
+    Register<Reduce>("ReduceMax", "plain, int64? -> plain", Fold::kMax),
+    Register<Reduce>("ReduceMin", "plain, int64? -> plain", Fold::kMin),
     Register<ArgExtreme>("ArgMax", "number -> int64", Fold::kMax),
     Register<ArgExtreme>("ArgMin", "number -> int64", Fold::kMin),
 };

@@ -179,7 +179,7 @@ const Registration kOperators[] = {
     Register<Softmax>("Softmax", "float32 -> float32", kernels::Softmax),
     Register<Softmax>("LogSoftmax", "float32 -> float32", kernels::LogSoftmax),
     Register<LayerNormalization>("LayerNormalization",
-                                 "float32, float32, float32? -> float32, float32?, float32?"),
+                                 "float32, float32, float32? -> float32, float32'?, float32'?"),
     Register<BatchNormalization>("BatchNormalization",
                                  "float32, float32, float32, float32, float32 -> float32"),
 };

@@ -1,6 +1,6 @@
 // What convolutions and pools share: the attributes that place a window, and a plain walk over it.
-#ifndef SLUICE_GRAPH_ENGINE_OPS_WINDOW_H_
-#define SLUICE_GRAPH_ENGINE_OPS_WINDOW_H_
+#ifndef SLUICE_GRAPH_ENGINE_OPS_NN_WINDOW_H_
+#define SLUICE_GRAPH_ENGINE_OPS_NN_WINDOW_H_
 
 #include <cstdint>
 #include <span>
@@ -87,4 +87,4 @@ void ForEachTap(const WindowAxes& axes, const Shape& position, Visit visit) {
 
 }  // namespace sluice
 
-#endif  // SLUICE_GRAPH_ENGINE_OPS_WINDOW_H_
+#endif  // SLUICE_GRAPH_ENGINE_OPS_NN_WINDOW_H_

@@ -2,10 +2,10 @@
 #include <cmath>
 #include <optional>
 
+#include "graph_engine/ops/nn/window.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/scalar.h"
 #include "graph_engine/ops/shapes.h"
-#include "graph_engine/ops/window.h"
 #include "runtime/kernels/channelwise.h"
 
 namespace sluice {

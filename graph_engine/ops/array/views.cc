@@ -148,12 +148,12 @@ class Dropout : public Operator {
 };
 
 const Registration kOperators[] = {
-    Register<Identity>("Identity", "any -> any"),
+    Register<Identity>("Identity", "value -> value"),
     Register<Reshape>("Reshape", "any, int64 -> any"),
     Register<Flatten>("Flatten", "any -> any"),
     Register<Squeeze>("Squeeze", "any, int64? -> any"),
     Register<Unsqueeze>("Unsqueeze", "any, int64 -> any"),
-    Register<Dropout>("Dropout", "real, other?, bool? -> real, bool?"),
+    Register<Dropout>("Dropout", "real, real'?, bool? -> real, bool?"),
 };
 
 }  // namespace

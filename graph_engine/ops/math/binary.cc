@@ -187,7 +187,7 @@ class Where : public Operator {
         out.shape(), {strides(c.in[0]), strides(c.in[1]), strides(c.in[2]), strides(out)});
     const auto steps = nest.inner_steps();
     nest.ForEachRun(c.pool, [&](auto offsets, int64_t count) {
-      VisitDType(out.dtype(), [&]<typename T>() {
+      VisitOpaque(out.dtype(), [&]<typename T>() {
         const bool* condition = c.in[0].data<bool>() + offsets[0];
         const T* yes = c.in[1].data<T>() + offsets[1];
         const T* no = c.in[2].data<T>() + offsets[2];
@@ -211,12 +211,12 @@ const Registration kOperators[] = {
                      DifferenceElement),
     Register<Binary>("Mul", kArithmetic, Vectorised<Arithmetic::kMultiply, kTimes>, ProductElement),
     Register<Div>("Div", kArithmetic),
-    Register<Binary>("Pow", "number, other -> number", PowerLoop),
+    Register<Binary>("Pow", "number, number' -> number", PowerLoop),
     Register<Binary>("PRelu", kArithmetic, AnyType<kLeaky>),
     Register<Binary>("Sum", "real... -> real", Vectorised<Arithmetic::kAdd, kPlus>),
     Register<Binary>("Max", "number... -> number", AnyType<kMax>),
     Register<Binary>("Min", "number... -> number", AnyType<kMin>),
-    Register<Binary>("Equal", "any, any -> bool", AnyType<std::equal_to{}>, EqualElement),
+    Register<Binary>("Equal", "plain, plain -> bool", AnyType<std::equal_to{}>, EqualElement),
     Register<Binary>("Less", kComparison, AnyType<std::less{}>),
     Register<Binary>("LessOrEqual", kComparison, AnyType<std::less_equal{}>),
     Register<Binary>("Greater", kComparison, AnyType<std::greater{}>),

@@ -1,4 +1,4 @@
-#include "graph_engine/ops/activation.h"
+#include "graph_engine/ops/math/activation.h"
 
 #include <algorithm>
 #include <string>

@@ -173,7 +173,7 @@ class NonZero : public Operator {
 const Registration kOperators[] = {
     Register<Slice>("Slice", "any, index, index, index?, index? -> any"),
     Register<Gather>("Gather", "any, index -> any"),
-    Register<NonZero>("NonZero", "any -> int64"),
+    Register<NonZero>("NonZero", "plain -> int64"),
 };
 
 }  // namespace

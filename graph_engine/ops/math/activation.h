@@ -1,6 +1,6 @@
 // Activations as nodes of their own, and as attributes of the nodes that they are fused into.
-#ifndef SLUICE_GRAPH_ENGINE_OPS_ACTIVATION_H_
-#define SLUICE_GRAPH_ENGINE_OPS_ACTIVATION_H_
+#ifndef SLUICE_GRAPH_ENGINE_OPS_MATH_ACTIVATION_H_
+#define SLUICE_GRAPH_ENGINE_OPS_MATH_ACTIVATION_H_
 
 #include <optional>
 
@@ -19,4 +19,4 @@ kernels::Activation ReadFusedActivation(AttributeReader& attributes);
 
 }  // namespace sluice
 
-#endif  // SLUICE_GRAPH_ENGINE_OPS_ACTIVATION_H_
+#endif  // SLUICE_GRAPH_ENGINE_OPS_MATH_ACTIVATION_H_

@@ -1,4 +1,4 @@
-#include "graph_engine/ops/window.h"
+#include "graph_engine/ops/nn/window.h"
 
 #include <algorithm>
 #include <string>

@@ -62,7 +62,7 @@ class ConstantOfShape : public Operator {
     attributes.Fail(CheckOneElement("value", TensorType::Of(value_)));
   }
 
-  DType ChosenType(size_t /*output*/) const override { return value_.dtype(); }
+  DType ChosenType(InputTypes /*in*/, size_t /*output*/) const override { return value_.dtype(); }
 
   absl::Status Infer(InputTypes in, OutputTypes out) const override {
     SLUICE_ASSIGN_OR_RETURN(out[0].dims, ListElements("shape", in[0]));
@@ -70,8 +70,8 @@ class ConstantOfShape : public Operator {
   }
 
   absl::Status Run(const RunContext& c) const override {
-    VisitDType(value_.dtype(),
-               [&]<typename T>() { std::ranges::fill(c.out[0].values<T>(), *value_.data<T>()); });
+    VisitOpaque(value_.dtype(),
+                [&]<typename T>() { std::ranges::fill(c.out[0].values<T>(), *value_.data<T>()); });
     return absl::OkStatus();
   }
 

@@ -1,11 +1,10 @@
 // Matrix products.
-#include "graph_engine/ops/activation.h"
+#include "graph_engine/ops/math/activation.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
 #include "runtime/kernels/copy.h"
 #include "runtime/kernels/gemm.h"
 #include "runtime/kernels/loop_nest.h"
-#include "runtime/tensor/buffer.h"
 
 namespace sluice {
 namespace {
@@ -167,22 +166,24 @@ class Linear : public Operator {
     return in.has(3) ? CheckDims("residual", in[3], dims) : absl::OkStatus();
   }
 
-  absl::StatusOr<bool> Pack(size_t input, const Tensor& constant) override {
-    if (input != 1) return false;
-    const kernels::StridedMatrix matrix = AsMatrix(constant, transposed_);
-    SLUICE_RETURN_IF_ERROR(
-        storage_.Reserve(PackedSize(matrix.rows, matrix.columns) * sizeof(float)));
-    weights_ = PackMatrix(matrix, reinterpret_cast<float*>(storage_.data()));
-    return true;
+  absl::StatusOr<Tensor> Pack(InputTypes in, size_t input) const override {
+    if (input != 1) return Tensor();
+    const kernels::StridedMatrix matrix = AsMatrix(in[1].value, transposed_);
+    SLUICE_ASSIGN_OR_RETURN(
+        Tensor packed,
+        Tensor::Allocate(DType::kFloat32, {PackedSize(matrix.rows, matrix.columns)}));
+    PackMatrix(matrix, packed.data<float>());
+    return packed;
   }
 
   absl::Status Run(const RunContext& c) const override {
-    if (!weights_.data) return Internal("the weights are not constant");
-    const int64_t rows = c.out[0].size() / weights_.columns;
-    kernels::Gemm({RowSource::Matrix(c.in[0].data<float>(), rows, weights_.depth, weights_.depth),
-                   weights_,
+    const kernels::PackedMatrix weights = {c.Packed(1), c.in[0].dim(-1), c.out[0].dim(-1)};
+    if (!weights.data) return Internal("the weights are not constant");
+    const int64_t rows = c.out[0].size() / weights.columns;
+    kernels::Gemm({RowSource::Matrix(c.in[0].data<float>(), rows, weights.depth, weights.depth),
+                   weights,
                    c.out[0].data<float>(),
-                   weights_.columns,
+                   weights.columns,
                    {c.OptionalFloats(2), c.OptionalFloats(3), activation_}},
                   c.pool);
     return absl::OkStatus();
@@ -191,8 +192,6 @@ class Linear : public Operator {
  private:
   bool transposed_;
   kernels::Activation activation_;
-  Buffer storage_;
-  kernels::PackedMatrix weights_;
 };
 
 const Registration kOperators[] = {

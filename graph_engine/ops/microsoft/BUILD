@@ -1,0 +1,8 @@
+load("//graph_engine/ops:operator_library.bzl", "operator_library")
+
+package(default_visibility = ["//:engine_users"])
+
+operator_library(
+    name = "microsoft",
+    srcs = [],
+)
