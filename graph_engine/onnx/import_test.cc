@@ -61,9 +61,9 @@ TEST_F(ImportTest, ExternalWeightsAreReadFromTheirOffset) {
       WriteFileAtomically(folder + "/sub/w.bin", {reinterpret_cast<const char*>(weights), 12}));
   EXPECT_THAT(Run(WithExternalWeights("sub/w.bin", 4)).value(), ElementsAre(4, 50));
   EXPECT_THAT(Run(WithExternalWeights("sub/w.bin", 8)),
-              IsError("w.bin: offset 8: expected 8 bytes for float32[2], found 4"));
+              IsError("w.bin: offset 8: expected 8 bytes, found 4"));
   EXPECT_THAT(Run(WithExternalWeights("gone.bin", 0)),
-              IsError("tensor 'w': " + folder + "/gone.bin"));
+              IsError("tensor 'w' of node 'Mul_0' (Mul): " + folder + "/gone.bin"));
 }
 
 TEST_F(ImportTest, ExternalWeightsMustLieInTheModelsFolder) {
@@ -86,7 +86,7 @@ TEST_F(ImportTest, EveryTruncationIsRefused) {
 TEST_F(ImportTest, WeightsOfTheWrongSizeAreNamed) {
   onnx::ModelProto model = Parse(kScale);
   model.mutable_graph()->mutable_initializer(0)->add_float_data(1);
-  EXPECT_THAT(Load(model), IsError("tensor 'w': expected 2 numbers for float32[2], found 3"));
+  EXPECT_THAT(Load(model), IsError("(Mul): expected 2 numbers for float32[2], found 3"));
 }
 
 TEST_F(ImportTest, NodesMayBeOutOfOrder) {
@@ -135,7 +135,7 @@ TEST_F(ImportTest, UnsupportedTypesAndDomainsAreListedTogether) {
   EXPECT_THAT(Load(Parse(R"(g (complex64[2] x, float[2] v) => (complex64[2] y, float[2] z) {
                 y = Identity(x)
                 z = local.Relu(v) })")),
-              IsError("not supported: Input (element type complex64 is not supported): node 'x'; "
+              IsError("not supported: Input (complex numbers are not supported): node 'x'; "
                       "local::Relu: node 'Relu_1'"));
 }
 

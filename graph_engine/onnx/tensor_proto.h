@@ -5,17 +5,20 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "graph_engine/onnx/external_data.h"
 #include "runtime/tensor/tensor.h"
 
 namespace onnx {
+class SparseTensorProto;
 class TensorProto;
-}
+}  // namespace onnx
 
 namespace sluice {
 
-// Takes the proto's bytes without copying them. External data must lie in or under the folder of
-// `file`, which is where the proto came from.
-absl::StatusOr<Tensor> TakeTensor(onnx::TensorProto& proto, const std::string& file);
+// Takes the proto's bytes without copying them.
+absl::StatusOr<Tensor> TakeTensor(onnx::TensorProto& proto, const ExternalReader& external);
+// The result is dense.
+absl::StatusOr<Tensor> TakeTensor(onnx::SparseTensorProto& proto, const ExternalReader& external);
 
 // Reads a ".pb" file that holds one tensor.
 absl::StatusOr<Tensor> ReadOnnxTensor(const std::string& path);

@@ -42,8 +42,14 @@ cc_library(
 
 cc_library(
     name = "inference",
-    srcs = ["inference.cc"],
-    hdrs = ["inference.h"],
+    srcs = [
+        "inference.cc",
+        "subgraph_types.cc",
+    ],
+    hdrs = [
+        "inference.h",
+        "subgraph_types.h",
+    ],
     deps = [
         ":operator",
         ":operators",

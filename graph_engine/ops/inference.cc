@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "graph_engine/ops/registry.h"
-#include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/subgraph_types.h"
 #include "runtime/base/status.h"
 #include "runtime/tensor/buffer.h"
 #include "runtime/threads/float_mode.h"
@@ -18,19 +18,6 @@ void NameUnknownDims(Graph& graph, TensorType& type) {
   for (Dim& dim : *type.dims) {
     if (dim.is_unknown()) dim = graph.NewSymbol();
   }
-}
-
-// A subgraph is told only ranks: the sizes of a branch that is not taken need not make sense.
-absl::Status PassTypesIn(const Node& node, Graph& subgraph) {
-  const size_t count = subgraph.inputs().size();
-  if (count >= node.inputs.size()) return InvalidArgument("a subgraph has too many inputs");
-  for (size_t i = 0; i < count; ++i) {
-    const Value* outer = node.inputs[node.inputs.size() - count + i];
-    if (!outer) return InvalidArgument("an input of a subgraph is missing");
-    TensorType& type = subgraph.inputs()[i]->type = {outer->type.dtype};
-    if (outer->type.has_rank()) type.dims = UnknownDims(outer->type.rank());
-  }
-  return absl::OkStatus();
 }
 
 // The subgraphs must have been inferred.
@@ -90,7 +77,7 @@ class UnsupportedFinder {
         known && std::ranges::none_of(node.inputs, [&](Value* v) { return untyped_.contains(v); });
     bool typed = inputs_typed;
     for (Graph* subgraph : node.subgraphs()) {
-      if (inputs_typed) SLUICE_RETURN_IF_ERROR(PassTypesIn(node, *subgraph));
+      if (inputs_typed) SLUICE_RETURN_IF_ERROR(TypeSubgraphInputs(node, *subgraph));
       SLUICE_ASSIGN_OR_RETURN(const bool complete, Visit(*subgraph, inputs_typed));
       typed &= complete;
     }
@@ -148,7 +135,7 @@ absl::Status InferOperands(const Operator& op, InputTypes in, OutputTypes out) {
 absl::Status InferNode(Graph& graph, Node& node) {
   absl::Status status;
   for (Graph* subgraph : node.subgraphs()) {
-    if (status.ok()) status = PassTypesIn(node, *subgraph);
+    if (status.ok()) status = TypeSubgraphInputs(node, *subgraph);
     if (status.ok()) status = InferTypes(*subgraph);
   }
   if (status.ok()) status = InferOutputs(graph, node);

@@ -28,11 +28,13 @@ cc_library(
         "fuse_attention.cc",
         "fuse_epilogues.cc",
         "fuse_layer_norm.cc",
+        "inline_branches.cc",
         "merge_duplicates.cc",
         "remove_dead_nodes.cc",
         "simplify_shapes.cc",
         "use_channels_last.cc",
         "use_linear.cc",
+        "widen_halves.cc",
     ],
     hdrs = ["passes.h"],
     deps = [
@@ -42,6 +44,8 @@ cc_library(
         "//graph_engine/ops:inference",
         "//graph_engine/ops:operator",
         "//graph_engine/ops/math",
+        "//runtime/base:status",
+        "//runtime/tensor",
         "//third_party:absl",
     ],
 )

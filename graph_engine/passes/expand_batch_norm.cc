@@ -12,6 +12,7 @@ namespace {
 
 Value* Expand(Rewriter& rewriter, const Node& node) {
   if (node.op != "BatchNormalization" || !node.input(0)->type.has_rank() ||
+      node.attribute<int64_t>("training_mode", 0) != 0 ||
       !std::all_of(node.inputs.begin() + 1, node.inputs.end(), std::mem_fn(&Value::is_constant))) {
     return nullptr;
   }
@@ -36,6 +37,8 @@ Value* Expand(Rewriter& rewriter, const Node& node) {
 
 }  // namespace
 
-absl::StatusOr<bool> ExpandBatchNorm(Graph& graph) { return Rewriter::Apply(graph, Expand); }
+absl::StatusOr<bool> ExpandBatchNorm(Graph& graph) {
+  return Rewriter::ApplyToFloat32(graph, Expand);
+}
 
 }  // namespace sluice

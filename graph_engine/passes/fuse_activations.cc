@@ -65,6 +65,6 @@ Value* Fuse(Rewriter& rewriter, const Node& node) {
 
 }  // namespace
 
-absl::StatusOr<bool> FuseActivations(Graph& graph) { return Rewriter::Apply(graph, Fuse); }
+absl::StatusOr<bool> FuseActivations(Graph& graph) { return Rewriter::ApplyToFloat32(graph, Fuse); }
 
 }  // namespace sluice

@@ -104,6 +104,6 @@ Value* Fuse(Rewriter& rewriter, const Node& node) {
 
 }  // namespace
 
-absl::StatusOr<bool> FuseEpilogues(Graph& graph) { return Rewriter::Apply(graph, Fuse); }
+absl::StatusOr<bool> FuseEpilogues(Graph& graph) { return Rewriter::ApplyToFloat32(graph, Fuse); }
 
 }  // namespace sluice

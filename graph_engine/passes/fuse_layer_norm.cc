@@ -45,7 +45,7 @@ Value* FuseDivision(Rewriter& rewriter, const Node& div) {
 }
 
 bool IsAllOnes(const Value* value) {
-  return value->is_constant() &&
+  return value->is_constant() && value->type.dtype == DType::kFloat32 &&
          std::ranges::all_of(value->constant().values<float>(), [](float x) { return x == 1; });
 }
 
@@ -69,6 +69,6 @@ Value* Fuse(Rewriter& rewriter, const Node& node) {
 
 }  // namespace
 
-absl::StatusOr<bool> FuseLayerNorm(Graph& graph) { return Rewriter::Apply(graph, Fuse); }
+absl::StatusOr<bool> FuseLayerNorm(Graph& graph) { return Rewriter::ApplyToFloat32(graph, Fuse); }
 
 }  // namespace sluice

@@ -1,9 +1,12 @@
 // Keeps one of each set of nodes that do the same thing to the same values.
+#include <algorithm>
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/overload.h"
 #include "absl/strings/str_cat.h"
 #include "graph_engine/ir/printer.h"
+#include "graph_engine/ops/registry.h"
 #include "graph_engine/passes/passes.h"
 #include "graph_engine/passes/rewriter.h"
 
@@ -21,17 +24,32 @@ std::string Identity(const Value* value) {
                                                             tensor.byte_size()));
 }
 
+// Attributes are compared as text. Those of a forest are long, and never repeat.
+bool IsPrintedWhole(const Attributes::value_type& named) {
+  return std::visit(
+      absl::Overload{[](const std::shared_ptr<Graph>&) { return false; },
+                     [](const Tensor& tensor) { return tensor.size() <= 1; },
+                     [](const Shape& list) { return list.size() <= kMaxComparedBytes; },
+                     [](const auto&) { return true; }},
+      named.second);
+}
+
+bool IsRandom(const Node& node) {
+  const absl::StatusOr<Instance> instance = Instantiate(node);
+  return !instance.ok() || instance->op->is_random();
+}
+
 }  // namespace
 
 absl::StatusOr<bool> MergeDuplicates(Graph& graph) {
   absl::flat_hash_map<std::vector<std::string>, const Node*> firsts;
   return Rewriter::Apply(graph, [&](Rewriter& rewriter, const Node& node) -> Value* {
-    if (!node.subgraphs().empty()) return nullptr;
+    if (!std::ranges::all_of(node.attributes, IsPrintedWhole)) return nullptr;
     std::vector<std::string> key = {node.op, PrintAttributes(node.attributes),
                                     absl::StrCat(node.outputs.size())};
     for (const Value* input : node.inputs) key.push_back(Identity(input));
     const Node* first = firsts.emplace(std::move(key), &node).first->second;
-    if (first == &node) return nullptr;
+    if (first == &node || IsRandom(node)) return nullptr;
     for (size_t i = 1; i < node.outputs.size(); ++i) rewriter.ReplaceOutput(i, first->outputs[i]);
     return first->output();
   });

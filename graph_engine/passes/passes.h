@@ -8,8 +8,10 @@
 
 namespace sluice {
 
+absl::StatusOr<bool> WidenHalves(Graph& graph);
 absl::StatusOr<bool> RemoveDeadNodes(Graph& graph);
 absl::StatusOr<bool> FoldConstants(Graph& graph);
+absl::StatusOr<bool> InlineBranches(Graph& graph);
 absl::StatusOr<bool> MergeDuplicates(Graph& graph);
 absl::StatusOr<bool> SimplifyShapes(Graph& graph);
 absl::StatusOr<bool> FuseLayerNorm(Graph& graph);

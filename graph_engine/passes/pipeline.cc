@@ -15,6 +15,8 @@
 namespace sluice {
 namespace {
 
+// No operator can run without it, so it cannot be switched off.
+constexpr Pass kWidenHalves = {"widen_halves", WidenHalves};
 constexpr Pass kFoldConstants = {"fold_constants", FoldConstants};
 constexpr Pass kMergeDuplicates = {"merge_duplicates", MergeDuplicates};
 constexpr Pass kSimplifyShapes = {"simplify_shapes", SimplifyShapes, /*repeat=*/true};
@@ -22,6 +24,7 @@ constexpr Pass kSimplifyShapes = {"simplify_shapes", SimplifyShapes, /*repeat=*/
 constexpr Pass kStandardPasses[] = {
     {"remove_dead_nodes", RemoveDeadNodes},
     kFoldConstants,
+    {"inline_branches", InlineBranches, /*repeat=*/true},
     kMergeDuplicates,
     kSimplifyShapes,
     // These look for the model's own spelling, before MatMul and the layout change.
@@ -102,6 +105,8 @@ absl::Status RunPasses(std::span<const Pass> passes, Graph& graph, const Pipelin
   SLUICE_RETURN_IF_ERROR(InferTypes(graph));
   int dumps = 0;
   SLUICE_RETURN_IF_ERROR(Dump(graph, options.dump_directory, dumps++, "input"));
+  SLUICE_RETURN_IF_ERROR(
+      Annotate(RunVerified(kWidenHalves, graph), "pass ", kWidenHalves.name).status());
   for (const Pass& pass : passes) {
     const auto names_it = [&](const std::string& name) {
       return name == pass.name || name == "all";

@@ -24,6 +24,15 @@ absl::StatusOr<bool> Rewriter::Apply(Graph& graph, Rule rule) {
   return changed;
 }
 
+absl::StatusOr<bool> Rewriter::ApplyToFloat32(Graph& graph, Rule rule) {
+  const auto is_float32 = [](const Value* v) { return v && v->type.dtype == DType::kFloat32; };
+  return Apply(graph, [&](Rewriter& rewriter, const Node& node) {
+    const bool suits =
+        is_float32(node.input(0)) && node.outputs.size() == 1 && is_float32(node.output());
+    return suits ? rule(rewriter, node) : nullptr;
+  });
+}
+
 Value* Rewriter::Emit(std::string op, std::vector<Value*> inputs, Attributes attributes,
                       const Node* chief) {
   const std::string& name = (chief ? chief : &node_)->name;

@@ -27,6 +27,9 @@ class Rewriter {
 
   // Offers each node to `rule`, in order, and returns whether any was replaced.
   static absl::StatusOr<bool> Apply(Graph& graph, Rule rule);
+  // The same for the nodes that take float32 first and give one float32, which are all that the
+  // fused operators can stand for.
+  static absl::StatusOr<bool> ApplyToFloat32(Graph& graph, Rule rule);
 
   // Adds a node with one output, whose type is inferred at once. It is named after the current
   // node, or after `chief` if that does the main part of its work.

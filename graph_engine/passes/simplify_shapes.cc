@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <span>
 
+#include "graph_engine/ir/onnx_dtype.h"
 #include "graph_engine/passes/match.h"
 #include "graph_engine/passes/passes.h"
 #include "graph_engine/passes/rewriter.h"
@@ -11,7 +12,7 @@ namespace {
 
 bool DoesNothing(const Node& node) {
   const Value* x = node.input(0);
-  if (node.op == "Cast") return x->type.dtype == node.output()->type.dtype;
+  if (node.op == "Cast" || node.op == "CastLike") return x->type.dtype == node.output()->type.dtype;
   if (node.op == "Reshape" || node.op == "Expand" || node.op == "Flatten") {
     return SameDims(x, node.output());
   }
@@ -76,6 +77,11 @@ Value* UseConstantShape(Rewriter& rewriter, const Node& node) {
 
 Value* Simplify(Rewriter& rewriter, const Node& node) {
   if (DoesNothing(node)) return node.input(0);
+  if (node.op == "CastLike") {
+    Attributes attributes = node.attributes;
+    attributes["to"] = DTypeToOnnx(node.output()->type.dtype);
+    return rewriter.Emit("Cast", {node.input(0)}, std::move(attributes));
+  }
   if (node.op == "Transpose") return MergeTransposes(rewriter, node);
   if (node.op != "Reshape") return nullptr;
   Value* transposed = MergeFlattenedTranspose(rewriter, node);

@@ -38,7 +38,8 @@ Value* ToFirst(Rewriter& rewriter, Value* value) { return rewriter.EmitGlue(valu
 
 bool HasChannelsLastForm(const Node& node) {
   if (!HasRank(node.input(0), 4)) return false;
-  if (node.op == "Conv") return node.input(1)->is_constant();
+  // Its operands have been checked only if its output has a rank.
+  if (node.op == "Conv") return node.input(1)->is_constant() && HasRank(node.output(), 4);
   if (node.op == "MaxPool" || node.op == "AveragePool") return true;
   // These read their input once, which is not worth a transpose.
   return (node.op == "GlobalMaxPool" || node.op == "GlobalAveragePool") &&
@@ -47,7 +48,7 @@ bool HasChannelsLastForm(const Node& node) {
 
 bool IsSpatialMean(const Node& node) {
   return node.op == "ReduceMean" && ChannelsLastSource(node.input(0)) &&
-         node.output()->type.dtype == DType::kFloat32 && ReducedAxes(node) == Shape{2, 3};
+         ReducedAxes(node) == Shape{2, 3};
 }
 
 bool CanFollowLayout(const Node& node) {
@@ -92,6 +93,8 @@ Value* Convert(Rewriter& rewriter, const Node& node) {
 
 }  // namespace
 
-absl::StatusOr<bool> UseChannelsLast(Graph& graph) { return Rewriter::Apply(graph, Convert); }
+absl::StatusOr<bool> UseChannelsLast(Graph& graph) {
+  return Rewriter::ApplyToFloat32(graph, Convert);
+}
 
 }  // namespace sluice

@@ -28,6 +28,6 @@ Value* Convert(Rewriter& rewriter, const Node& node) {
 
 }  // namespace
 
-absl::StatusOr<bool> UseLinear(Graph& graph) { return Rewriter::Apply(graph, Convert); }
+absl::StatusOr<bool> UseLinear(Graph& graph) { return Rewriter::ApplyToFloat32(graph, Convert); }
 
 }  // namespace sluice

@@ -18,17 +18,26 @@ cc_test(
 )
 
 cc_test(
-    name = "onnx_node_test",
-    size = "small",
-    srcs = ["onnx_node_test.cc"],
-    data = ["//third_party:onnx_test_data"],
+    name = "onnx_test",
+    size = "medium",
+    srcs = [
+        "onnx_case.cc",
+        "onnx_case.h",
+        "onnx_test.cc",
+    ],
+    data = [
+        "onnx_known_failures.txt",
+        "//third_party:onnx_test_data",
+    ],
     deps = [
         "//graph_engine:model",
         "//graph_engine/onnx",
-        "//graph_engine/ops:operator",
         "//graph_engine/testing:graphs",
         "//runtime/base:file",
+        "//runtime/base:status",
         "//runtime/testing:test",
+        "//third_party:absl",
+        "//third_party:json",
         "//third_party:onnx",
     ],
 )

@@ -4,5 +4,18 @@ package(default_visibility = ["//:engine_users"])
 
 operator_library(
     name = "control",
-    srcs = ["if.cc"],
+    srcs = [
+        "body.h",
+        "if.cc",
+        "loop.cc",
+        "optional.cc",
+        "outputs.cc",
+        "outputs.h",
+        "scan.cc",
+        "sequence.cc",
+    ],
+    deps = [
+        "//runtime/kernels:copy",
+        "//runtime/kernels:loop_nest",
+    ],
 )

@@ -1,8 +1,9 @@
-// Operators that own subgraphs.
+// If.
 #include <algorithm>
 #include <memory>
 #include <vector>
 
+#include "graph_engine/ops/control/outputs.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
 
@@ -15,6 +16,7 @@ class If : public Operator {
   explicit If(AttributeReader& attributes) {
     const auto then_branch = attributes.Require<std::shared_ptr<Graph>>("then_branch");
     const auto else_branch = attributes.Require<std::shared_ptr<Graph>>("else_branch");
+    attributes.Ignore("captures");
     if (!then_branch || !else_branch) return;
     const auto& a = then_branch->outputs();
     const auto& b = else_branch->outputs();
@@ -48,9 +50,8 @@ class If : public Operator {
     // Subgraphs are in the order of their names, so else_branch is the first.
     SLUICE_ASSIGN_OR_RETURN(const std::span<const Tensor> results,
                             c.services->RunSubgraph(*c.in[0].data<bool>(), captured));
-    for (size_t i = 0; i < results.size(); ++i) {
-      SLUICE_RETURN_IF_ERROR(c.services->AllocateOutput(i, results[i].shape()));
-      std::copy_n(results[i].bytes(), results[i].byte_size(), c.out[i].bytes());
+    for (size_t i = 0; i < c.out.size(); ++i) {
+      SLUICE_RETURN_IF_ERROR(SetOutput(c, i, results[i]));
     }
     return absl::OkStatus();
   }
