@@ -1,0 +1,36 @@
+"""Runs ONNX models on CPUs, through the interface of ONNX Runtime.
+
+session = sluice.InferenceSession("model.onnx")
+outputs = session.run(None, {"input": array})
+"""
+
+from sluice._binding import IOBinding, OrtValue
+from sluice._description import ModelMetadata, NodeArg
+from sluice._options import (
+    ExecutionMode,
+    GraphOptimizationLevel,
+    RunOptions,
+    SessionOptions,
+    get_available_providers,
+    get_device,
+    set_default_logger_severity,
+)
+from sluice._session import InferenceSession
+from sluice._version import VERSION as _VERSION
+
+__version__ = _VERSION
+
+__all__ = [
+    "ExecutionMode",
+    "GraphOptimizationLevel",
+    "IOBinding",
+    "InferenceSession",
+    "ModelMetadata",
+    "NodeArg",
+    "OrtValue",
+    "RunOptions",
+    "SessionOptions",
+    "get_available_providers",
+    "get_device",
+    "set_default_logger_severity",
+]
