@@ -1,7 +1,12 @@
 #include "runtime/threads/thread_pool.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <chrono>
+#include <map>
+#include <mutex>
+#include <new>
 
 #include "hwy/cache_control.h"
 #include "runtime/threads/float_mode.h"
@@ -34,15 +39,50 @@ uint32_t AwaitChange(const std::atomic<uint32_t>& word, uint32_t old) {
   return word.load();
 }
 
+// A forked child has none of its parent's workers, and none of the threads that were in a loop.
+// This holds each pool that has workers, with the function that makes it forget them.
+struct ForkHandlers {
+  // A fork holds it, and so does a pool that is starting its workers.
+  std::mutex mutex;
+  std::map<ThreadPool*, void (*)(ThreadPool&)> resets;
+};
+
+ForkHandlers& Forks() {
+  static ForkHandlers& handlers = *[] {
+    auto* made = new ForkHandlers;
+    pthread_atfork([] { Forks().mutex.lock(); }, [] { Forks().mutex.unlock(); },
+                   [] {
+                     for (const auto& [pool, reset] : Forks().resets) reset(*pool);
+                     Forks().mutex.unlock();
+                   });
+    return made;
+  }();
+  return handlers;
+}
+
 }  // namespace
 
 ThreadPool::ThreadPool(int threads) : shares_(std::max(threads, 1)) {
-  for (int thread = 1; thread < threads; ++thread) {
-    workers_.emplace_back([this, thread] { WorkerLoop(thread); });
+  if (threads <= 1) return;
+  {
+    const std::lock_guard lock(Forks().mutex);
+    Forks().resets[this] = [](ThreadPool& pool) {
+      // These can be neither joined nor detached.
+      for (std::thread& worker : pool.workers_) new (&worker) std::thread;
+      pool.workers_.clear();
+      pool.busy_ = false;
+      pool.gate_ = kClosed;
+    };
   }
+  // A loop starts the workers, here and again in a forked child.
+  ForEach(threads, [](int64_t, int) {});
 }
 
 ThreadPool::~ThreadPool() {
+  if (threads() > 1) {
+    const std::lock_guard lock(Forks().mutex);
+    Forks().resets.erase(this);
+  }
   stopping_ = true;
   ++epoch_;
   epoch_.notify_all();
@@ -55,9 +95,15 @@ ThreadPool& ThreadPool::Serial() {
 }
 
 void ThreadPool::ForEach(int64_t count, Task task) {
-  if (count <= 1 || workers_.empty() || busy_.exchange(true, std::memory_order_acquire)) {
+  if (count <= 1 || threads() == 1 || busy_.exchange(true, std::memory_order_acquire)) {
     for (int64_t index = 0; index < count; ++index) task(index, 0);
     return;
+  }
+  if (workers_.empty()) {
+    const std::lock_guard lock(Forks().mutex);
+    for (int thread = 1; thread < threads(); ++thread) {
+      workers_.emplace_back([this, thread] { WorkerLoop(thread); });
+    }
   }
   task_ = &task;
   for (int thread = 0; thread < threads(); ++thread) {

@@ -1,8 +1,12 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <atomic>
 #include <filesystem>
 #include <latch>
 #include <limits>
+#include <memory>
 #include <thread>
 #include <vector>
 
@@ -72,6 +76,35 @@ TEST(ThreadPoolTest, RangesDivideEvenlyOverAnyThreadCount) {
     EXPECT_THAT(runs, Each(1));
     EXPECT_EQ(pool.TaskCount(100), 1);
   }
+}
+
+TEST(ThreadPoolTest, HasAllItsThreadsAfterAForkInTheMiddleOfALoop) {
+  if (__has_feature(thread_sanitizer)) GTEST_SKIP() << "TSan lets a forked child start no thread";
+  auto pool = std::make_unique<ThreadPool>(3);
+  auto unused = std::make_unique<ThreadPool>(2);
+  std::latch inside(4);
+  std::latch forked(1);
+  std::thread other([&] {
+    pool->ForEach(3, [&](int64_t, int) {
+      inside.count_down();
+      forked.wait();
+    });
+  });
+  inside.arrive_and_wait();
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(30);
+    std::latch everyone(3);
+    pool->ForEach(3, [&](int64_t, int) { everyone.arrive_and_wait(); });
+    pool.reset();
+    unused.reset();
+    _exit(0);
+  }
+  forked.count_down();
+  other.join();
+  int status = -1;
+  ASSERT_EQ(waitpid(child, &status, 0), child);
+  EXPECT_EQ(status, 0);
 }
 
 TEST(FloatModeTest, RestoresTheCallersMode) {
