@@ -3,6 +3,8 @@
 #include <cmath>
 #include <limits>
 
+#include "graph_engine/ops/array/elements.h"
+#include "graph_engine/ops/array/indices.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/scalar.h"
 #include "graph_engine/ops/shapes.h"
@@ -66,6 +68,7 @@ class ConstantOfShape : public Operator {
 
   absl::Status Infer(InputTypes in, OutputTypes out) const override {
     SLUICE_ASSIGN_OR_RETURN(out[0].dims, ListElements("shape", in[0]));
+    if (value_.dtype() == DType::kInt64) RepeatElement(value_.At<int64_t>(0), out[0]);
     return absl::OkStatus();
   }
 
@@ -81,7 +84,11 @@ class ConstantOfShape : public Operator {
 
 class Count : public Operator {
  public:
-  explicit Count(AttributeReader& /*attributes*/) {}
+  explicit Count(AttributeReader& attributes) {
+    if (attributes.Int("stash_type", 1) != 1) {
+      attributes.Fail(Unimplemented("a stash_type other than float32 is not supported"));
+    }
+  }
 
   absl::Status Infer(InputTypes in, OutputTypes out) const override {
     SLUICE_RETURN_IF_ERROR(CheckOneElement("start", in[0]));
@@ -120,11 +127,84 @@ class Count : public Operator {
   }
 };
 
+class EyeLike : public Operator {
+ public:
+  explicit EyeLike(AttributeReader& attributes)
+      : dtype_(attributes.ElementType("dtype")), shift_(attributes.Int("k", 0)) {
+    if (dtype_ == DType::kString) {
+      attributes.Fail(InvalidArgument("dtype: expected a number, found string"));
+    }
+  }
+
+  DType ChosenType(InputTypes in, size_t /*output*/) const override {
+    return dtype_.value_or(in[0].dtype);
+  }
+
+  absl::Status Infer(InputTypes in, OutputTypes out) const override {
+    out[0].dims = in[0].dims;
+    return CheckRank("input", in[0], 2, 2);
+  }
+
+  absl::Status Run(const RunContext& c) const override {
+    const Tensor& out = c.out[0];
+    const int64_t columns = out.dim(1);
+    const int64_t shift = std::clamp(shift_, -out.dim(0), columns);
+    std::fill_n(out.bytes(), out.byte_size(), std::byte{0});
+    float one = 1;
+    for (int64_t row = std::max<int64_t>(-shift, 0); row < std::min(out.dim(0), columns - shift);
+         ++row) {
+      std::byte* element = out.bytes() + (row * columns + row + shift) * SizeOf(out.dtype());
+      ConvertElements(Tensor(DType::kFloat32, {}, &one), Tensor(out.dtype(), {}, element), {0, 1});
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  std::optional<DType> dtype_;
+  int64_t shift_;
+};
+
+// An index that is out of range turns nothing on.
+class OneHot : public Operator {
+ public:
+  explicit OneHot(AttributeReader& attributes) : axis_(attributes.Int("axis", -1)) {}
+
+  absl::Status Infer(InputTypes in, OutputTypes out) const override {
+    SLUICE_ASSIGN_OR_RETURN(const int64_t axis, ResolveAxis(axis_, in[0].rank() + 1));
+    SLUICE_ASSIGN_OR_RETURN(const Dim depth, ScalarElement("depth", in[1]));
+    SLUICE_RETURN_IF_ERROR(CheckDims("values", in[2], {2}));
+    Dims& dims = *(out[0].dims = in[0].dims);
+    dims.insert(dims.begin() + axis, depth);
+    return absl::OkStatus();
+  }
+
+  absl::Status Run(const RunContext& c) const override {
+    const Tensor& out = c.out[0];
+    const AxisSplit split(out.shape(), FromFront(axis_, out.rank()));
+    VisitOpaque(out.dtype(), [&]<typename T>() {
+      const T* values = c.in[2].data<T>();
+      std::ranges::fill(out.values<T>(), values[0]);
+      for (int64_t i = 0; i < split.outer * split.inner; ++i) {
+        const int64_t index = SaturatedInteger(c.in[0], i);
+        if (!IsValidIndex(index, split.size)) continue;
+        const int64_t slice = i / split.inner * split.size + FromFront(index, split.size);
+        out.data<T>()[slice * split.inner + i % split.inner] = values[1];
+      }
+    });
+    return absl::OkStatus();
+  }
+
+ private:
+  int64_t axis_;
+};
+
 const Registration kOperators[] = {
     Register<ShapeOf>("Shape", "any -> int64"),
     Register<Size>("Size", "any -> int64"),
     Register<ConstantOfShape>("ConstantOfShape", "int64 -> chosen"),
     Register<Count>("Range", "number, number, number -> number"),
+    Register<EyeLike>("EyeLike", "plain|narrow -> chosen"),
+    Register<OneHot>("OneHot", "number, number', any -> any"),
 };
 
 }  // namespace

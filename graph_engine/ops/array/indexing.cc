@@ -1,4 +1,4 @@
-// Operators that pick elements by position, or find positions.
+// Operators that cut out a regular part of a tensor, or find positions in it.
 #include <algorithm>
 #include <limits>
 #include <numeric>
@@ -94,52 +94,6 @@ class Slice : public Operator {
   }
 };
 
-absl::Status CheckIndex(int64_t index, int64_t size) {
-  if (index >= -size && index < size) return absl::OkStatus();
-  return InvalidArgument("expected an index from ", -size, " to ", size - 1, ", found ", index);
-}
-
-class Gather : public Operator {
- public:
-  explicit Gather(AttributeReader& attributes) : axis_(attributes.Int("axis", 0)) {}
-
-  absl::Status Infer(InputTypes in, OutputTypes out) const override {
-    SLUICE_ASSIGN_OR_RETURN(const int64_t axis, ResolveAxis(axis_, in[0].rank()));
-    Dims& dims = *(out[0].dims = in[0].dims);
-    dims.insert(dims.erase(dims.begin() + axis), in[1].dims->begin(), in[1].dims->end());
-    if (!in[0].elements || in[0].rank() != 1 || !in[1].elements) return absl::OkStatus();
-    const int64_t size = std::ssize(*in[0].elements);
-    out[0].elements.emplace();
-    for (const Dim& index : *in[1].elements) {
-      const bool valid = index.is_constant() && CheckIndex(index.value(), size).ok();
-      out[0].elements->push_back(valid ? (*in[0].elements)[FromFront(index.value(), size)]
-                                       : Dim::Unknown());
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Status Run(const RunContext& c) const override {
-    const Tensor& indices = c.in[1];
-    const AxisSplit data(c.in[0].shape(), FromFront(axis_, c.in[0].rank()));
-    const int64_t count = indices.size();
-    for (int64_t i = 0; i < count; ++i) {
-      SLUICE_RETURN_IF_ERROR(CheckIndex(indices.At<int64_t>(i), data.size));
-    }
-    const int64_t bytes = data.inner * SizeOf(c.in[0].dtype());
-    c.pool.ForRanges(data.outer * count, data.inner, [&](Range range, int /*thread*/) {
-      for (int64_t i = range.begin; i < range.end; ++i) {
-        const int64_t from =
-            i / count * data.size + FromFront(indices.At<int64_t>(i % count), data.size);
-        std::copy_n(c.in[0].bytes() + from * bytes, bytes, c.out[0].bytes() + i * bytes);
-      }
-    });
-    return absl::OkStatus();
-  }
-
- private:
-  int64_t axis_;
-};
-
 class NonZero : public Operator {
  public:
   explicit NonZero(AttributeReader& /*attributes*/) {}
@@ -152,28 +106,32 @@ class NonZero : public Operator {
   }
 
   absl::Status Run(const RunContext& c) const override {
+    if (c.in[0].dtype() == DType::kString) return Find<std::string_view>(c);
+    return VisitDType(c.in[0].dtype(), [&]<typename T>() { return Find<T>(c); });
+  }
+
+ private:
+  template <typename T>
+  static absl::Status Find(const RunContext& c) {
     const Tensor& in = c.in[0];
-    return VisitDType(in.dtype(), [&]<typename T>() {
-      const int64_t count = in.size() - std::ranges::count(in.values<T>(), T{0});
-      SLUICE_RETURN_IF_ERROR(c.services->AllocateOutput(0, {in.rank(), count}));
-      Shape index(in.rank(), 0);
-      int64_t found = 0;
-      for (T value : in.values<T>()) {
-        for (int64_t axis = 0; axis < in.rank() && value != T{0}; ++axis) {
-          c.out[0].data<int64_t>()[axis * count + found] = index[axis];
-        }
-        found += value != T{0};
-        kernels::NextIndex(index, in.shape());
+    const int64_t count = in.size() - std::ranges::count(in.values<T>(), T{});
+    SLUICE_RETURN_IF_ERROR(c.services->AllocateOutput(0, {in.rank(), count}));
+    Shape index(in.rank(), 0);
+    int64_t found = 0;
+    for (T value : in.values<T>()) {
+      for (int64_t axis = 0; axis < in.rank() && value != T{}; ++axis) {
+        c.out[0].data<int64_t>()[axis * count + found] = index[axis];
       }
-      return absl::OkStatus();
-    });
+      found += value != T{};
+      kernels::NextIndex(index, in.shape());
+    }
+    return absl::OkStatus();
   }
 };
 
 const Registration kOperators[] = {
     Register<Slice>("Slice", "any, index, index, index?, index? -> any"),
-    Register<Gather>("Gather", "any, index -> any"),
-    Register<NonZero>("NonZero", "plain -> int64"),
+    Register<NonZero>("NonZero", "plain|string -> int64"),
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "graph_engine/ops/array/elements.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
 #include "runtime/kernels/copy.h"
@@ -58,6 +59,9 @@ class Expand : public Operator {
     SLUICE_ASSIGN_OR_RETURN(const std::optional<Dims> shape, ListElements("shape", in[1]));
     if (shape) {
       SLUICE_ASSIGN_OR_RETURN(out[0].dims, BroadcastDims(*in[0].dims, *shape));
+      if (in[0].elements && in[0].elements->size() == 1)
+        RepeatElement(in[0].elements->front(), out[0]);
+      if (in[0].elements && in[0].dims == out[0].dims) out[0].elements = in[0].elements;
     }
     return absl::OkStatus();
   }

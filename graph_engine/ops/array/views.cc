@@ -125,35 +125,12 @@ class Unsqueeze : public View {
   }
 };
 
-// Outside training, nothing is dropped.
-class Dropout : public Operator {
- public:
-  explicit Dropout(AttributeReader& attributes) {
-    attributes.Ignore("ratio");
-    attributes.Ignore("seed");
-  }
-
-  absl::Status Infer(InputTypes in, OutputTypes out) const override {
-    if (in.has(2)) SLUICE_RETURN_IF_ERROR(CheckOneElement("training_mode", in[2]));
-    for (size_t i = 0; i < out.size(); ++i) out[i].dims = in[0].dims;
-    return absl::OkStatus();
-  }
-
-  absl::Status Run(const RunContext& c) const override {
-    if (c.in.has(2) && *c.in[2].data<bool>()) return Unimplemented("training is not supported");
-    std::copy_n(c.in[0].bytes(), c.in[0].byte_size(), c.out[0].bytes());
-    if (c.out.has(1)) std::ranges::fill(c.out[1].values<bool>(), true);
-    return absl::OkStatus();
-  }
-};
-
 const Registration kOperators[] = {
     Register<Identity>("Identity", "value -> value"),
     Register<Reshape>("Reshape", "any, int64 -> any"),
     Register<Flatten>("Flatten", "any -> any"),
     Register<Squeeze>("Squeeze", "any, int64? -> any"),
     Register<Unsqueeze>("Unsqueeze", "any, int64 -> any"),
-    Register<Dropout>("Dropout", "real, real'?, bool? -> real, bool?"),
 };
 
 }  // namespace

@@ -7,8 +7,20 @@ operator_library(
     srcs = [
         "activation.cc",
         "binary.cc",
+        "broadcast.cc",
+        "broadcast.h",
         "cast.cc",
+        "contraction.cc",
+        "contraction.h",
+        "cumulative.cc",
+        "determinant.cc",
+        "einsum.cc",
+        "equation.cc",
+        "equation.h",
+        "logic.cc",
         "matmul.cc",
+        "matrix_product.cc",
+        "matrix_product.h",
         "reduce.cc",
         "unary.cc",
     ],
@@ -19,5 +31,23 @@ operator_library(
         "//runtime/kernels:copy",
         "//runtime/kernels:gemm",
         "//runtime/kernels:loop_nest",
+    ],
+)
+
+cc_test(
+    name = "math_test",
+    size = "small",
+    srcs = [
+        "elementwise_test.cc",
+        "products_test.cc",
+        "reduce_test.cc",
+    ],
+    deps = [
+        ":math",
+        "//graph_engine/ops:inference",
+        "//graph_engine/testing:graphs",
+        "//graph_engine/testing:operators",
+        "//runtime/testing:test",
+        "//third_party:absl",
     ],
 )

@@ -1,6 +1,8 @@
 #include "graph_engine/ops/math/activation.h"
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 #include <string>
 
 #include "graph_engine/ops/registry.h"
@@ -15,6 +17,37 @@ using enum Activation::Kind;
 constexpr std::string_view kNames[] = {"Clip",     "Erf",         "Exp",       "Gelu",
                                        "GeluTanh", "HardSigmoid", "HardSwish", "LeakyRelu",
                                        "Sigmoid",  "Silu",        "Tanh"};
+
+// What kernels::Activate does to a float.
+double Apply(const Activation& activation, double x) {
+  const auto clamp = [](double y, double low, double high) {
+    return std::min(std::max(y, low), high);
+  };
+  switch (activation.kind) {
+    case kClamp:
+      return clamp(x, activation.alpha, activation.beta);
+    case kErf:
+      return std::erf(x);
+    case kExp:
+      return std::exp(x);
+    case kGelu:
+      return x / 2 * std::erfc(-x / std::numbers::sqrt2);
+    case kGeluTanh:
+      return x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
+    case kHardSigmoid:
+      return clamp(activation.alpha * x + activation.beta, 0, 1);
+    case kHardSwish:
+      return x * clamp(x / 6 + 0.5, 0, 1);
+    case kLeakyRelu:
+      return x < 0 ? activation.alpha * x : x;
+    case kSigmoid:
+      return 1 / (1 + std::exp(-x));
+    case kSilu:
+      return x / (1 + std::exp(-x));
+    case kTanh:
+      return std::tanh(x);
+  }
+}
 
 class Activate : public Operator {
  public:
@@ -43,8 +76,17 @@ class Activate : public Operator {
 
   absl::Status Run(const RunContext& c) const override {
     c.pool.ForRanges(c.in[0].size(), 1, [&](Range range, int /*thread*/) {
-      kernels::Activate(activation_, c.in[0].data<float>() + range.begin,
-                        c.out[0].data<float>() + range.begin, range.size());
+      VisitDType(c.in[0].dtype(), [&]<typename T>() {
+        const T* in = c.in[0].data<T>() + range.begin;
+        T* out = c.out[0].data<T>() + range.begin;
+        if constexpr (std::is_same_v<T, float>) {
+          kernels::Activate(activation_, in, out, range.size());
+        } else if constexpr (std::is_same_v<T, double>) {
+          for (int64_t i = 0; i < range.size(); ++i) out[i] = Apply(activation_, in[i]);
+        } else {  // Only Relu takes integers.
+          for (int64_t i = 0; i < range.size(); ++i) out[i] = std::max(in[i], T{0});
+        }
+      });
     });
     return absl::OkStatus();
   }
@@ -54,7 +96,7 @@ class Activate : public Operator {
 };
 
 Registration RegisterActivation(std::string_view name, Activation defaults) noexcept {
-  return Register<Activate>(name, "float32 -> float32", defaults);
+  return Register<Activate>(name, "real -> real", defaults);
 }
 
 const Registration kOperators[] = {
@@ -64,14 +106,13 @@ const Registration kOperators[] = {
     RegisterActivation("HardSigmoid", {kHardSigmoid, 0.2F, 0.5F}),
     RegisterActivation("HardSwish", {kHardSwish}),
     RegisterActivation("LeakyRelu", {kLeakyRelu, 0.01F}),
-    RegisterActivation("Relu", {kClamp, 0}),
+    Register<Activate>("Relu", "number -> number", Activation{kClamp, 0}),
     RegisterActivation("Sigmoid", {kSigmoid}),
     RegisterActivation("Tanh", {kTanh}),
     RegisterActivation("sluice.Silu", {kSilu}),
 };
 
 std::optional<Activation> ClipAsActivation(const Node& node) {
-  if (node.output()->type.dtype != DType::kFloat32) return std::nullopt;
   Activation clamp;
   for (size_t i = 1; i < node.inputs.size(); ++i) {
     if (!node.inputs[i]) continue;
@@ -84,6 +125,7 @@ std::optional<Activation> ClipAsActivation(const Node& node) {
 }  // namespace
 
 std::optional<Activation> AsActivation(const Node& node) {
+  if (node.outputs.size() != 1 || node.output()->type.dtype != DType::kFloat32) return std::nullopt;
   if (node.op == "Clip") return ClipAsActivation(node);
   const absl::StatusOr<Instance> instance = Instantiate(node);
   const auto* op = instance.ok() ? dynamic_cast<const Activate*>(instance->op.get()) : nullptr;

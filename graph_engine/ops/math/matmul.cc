@@ -1,6 +1,8 @@
 // Matrix products.
 #include "graph_engine/ops/math/activation.h"
+#include "graph_engine/ops/math/matrix_product.h"
 #include "graph_engine/ops/registry.h"
+#include "graph_engine/ops/scalar.h"
 #include "graph_engine/ops/shapes.h"
 #include "runtime/kernels/copy.h"
 #include "runtime/kernels/gemm.h"
@@ -25,13 +27,7 @@ kernels::StridedMatrix AsMatrix(const Tensor& t, bool transposed) {
   return {t.data<float>(), t.dim(0), t.dim(1), t.dim(1), 1};
 }
 
-// The dimensions before the last two.
-template <typename T>
-std::span<const T> Batch(std::span<const T> dims) {
-  return dims.first(std::max<size_t>(dims.size(), 2) - 2);
-}
-
-// NumPy's matmul, for a right operand that is not constant.
+// NumPy's matmul, in the cases that sluice.Linear does not cover.
 class MatMul : public Operator {
  public:
   explicit MatMul(AttributeReader& /*attributes*/) {}
@@ -42,62 +38,24 @@ class MatMul : public Operator {
     SLUICE_RETURN_IF_ERROR(CheckRank("A", a, 1, INT64_MAX));
     SLUICE_RETURN_IF_ERROR(CheckRank("B", b, 1, INT64_MAX));
     SLUICE_RETURN_IF_ERROR(CheckDepths(a, a.dim(-1), b, b.dim(b.rank() > 1 ? -2 : 0)));
-    SLUICE_ASSIGN_OR_RETURN(out[0].dims, BroadcastDims(Batch<Dim>(*a.dims), Batch<Dim>(*b.dims)));
+    SLUICE_ASSIGN_OR_RETURN(out[0].dims,
+                            BroadcastDims(BatchDims<Dim>(*a.dims), BatchDims<Dim>(*b.dims)));
     if (a.rank() > 1) out[0].dims->push_back(a.dim(-2));
     if (b.rank() > 1) out[0].dims->push_back(b.dim(-1));
     return absl::OkStatus();
   }
 
-  // A single right operand is packed once; otherwise each thread packs its own.
   absl::StatusOr<int64_t> ScratchBytes(Tensors in, int threads) const override {
-    const bool single = NumElements(Batch<int64_t>(in[1].shape())) == 1;
-    return (single ? 1 : threads) * PackedSize(in[0].dim(-1), Columns(in[1])) * sizeof(float);
+    return MatrixProduct(in[0], in[1]).ScratchBytes(threads);
   }
 
   absl::Status Run(const RunContext& c) const override {
-    const Tensor& a = c.in[0];
-    const Tensor& b = c.in[1];
-    const int64_t depth = a.dim(-1);
-    const int64_t columns = Columns(b);
-    const auto multiply = [&](int64_t a_row, int64_t b_matrix, int64_t out_row, int64_t rows,
-                              int thread, ThreadPool& pool) {
-      const kernels::PackedMatrix packed =
-          PackMatrix({b.data<float>() + b_matrix * depth * columns, depth, columns, columns, 1},
-                     reinterpret_cast<float*>(c.scratch) + thread * PackedSize(depth, columns));
-      kernels::Gemm({RowSource::Matrix(a.data<float>() + a_row * depth, rows, depth, depth), packed,
-                     c.out[0].data<float>() + out_row * columns, columns},
-                    pool);
-    };
-    const auto a_batch = Batch<int64_t>(a.shape());
-    const auto b_batch = Batch<int64_t>(b.shape());
-    if (NumElements(b_batch) == 1) {
-      multiply(0, 0, 0, c.out[0].size() / columns, 0, c.pool);
-      return absl::OkStatus();
-    }
-
-    const int64_t rows = a.rank() > 1 ? a.dim(-2) : 1;
-    const size_t rank = std::max(a_batch.size(), b_batch.size());
-    const auto batch = std::span(c.out[0].shape()).first(rank);
-    const kernels::LoopNest<2> nest(batch, {kernels::BroadcastStrides(a_batch, rank),
-                                            kernels::BroadcastStrides(b_batch, rank)});
-    const auto one = [&](int64_t i, int thread, ThreadPool& pool) {
-      const auto [a_matrix, b_matrix] = nest.Locate(i);
-      multiply(a_matrix * rows, b_matrix, i * rows, rows, thread, pool);
-    };
-    const int64_t count = NumElements(batch);
-    if (count < c.pool.threads()) {
-      for (int64_t i = 0; i < count; ++i) one(i, 0, c.pool);
-    } else {
-      c.pool.ForEach(count, [&](int64_t i, int thread) { one(i, thread, ThreadPool::Serial()); });
-    }
+    MatrixProduct(c.in[0], c.in[1]).Run(c.out[0], c.scratch, c.pool);
     return absl::OkStatus();
   }
-
- private:
-  static int64_t Columns(const Tensor& b) { return b.rank() > 1 ? b.dim(-1) : 1; }
 };
 
-// alpha * A B + beta * C, in the cases that sluice.Linear does not cover.
+// alpha * A B + beta * C, likewise.
 class Gemm : public Operator {
  public:
   explicit Gemm(AttributeReader& attributes)
@@ -115,35 +73,49 @@ class Gemm : public Operator {
     return in.has(2) ? CheckBroadcastsTo("C", in[2], *out[0].dims) : absl::OkStatus();
   }
 
-  absl::StatusOr<int64_t> ScratchBytes(Tensors in, int /*threads*/) const override {
-    const kernels::StridedMatrix b = AsMatrix(in[1], transpose_b_);
-    return (PackedSize(b.rows, b.columns) + (transpose_a_ ? in[0].size() : 0)) * sizeof(float);
+  absl::StatusOr<int64_t> ScratchBytes(Tensors in, int threads) const override {
+    const Tensor a = LeftOperand(in[0], nullptr);
+    SLUICE_ASSIGN_OR_RETURN(const int64_t bytes,
+                            MatrixProduct(a, in[1], transpose_b_).ScratchBytes(threads));
+    return CopyBytes(a) + bytes;
   }
 
   absl::Status Run(const RunContext& c) const override {
-    auto* scratch = reinterpret_cast<float*>(c.scratch);
-    const kernels::PackedMatrix b = PackMatrix(AsMatrix(c.in[1], transpose_b_), scratch);
-    const int64_t rows = c.out[0].dim(0);
-    float* a = c.in[0].data<float>();
+    const Tensor a = LeftOperand(c.in[0], c.scratch);
     if (transpose_a_) {
-      a = scratch + PackedSize(b.depth, b.columns);
-      kernels::Transpose(c.in[0].data<float>(), rows, a, b.depth, b.depth, rows);
+      kernels::CopyStrided(a.dtype(), a.shape(), c.in[0].bytes(), {1, a.dim(0)}, a.bytes(),
+                           {a.dim(1), 1}, c.pool);
     }
-    auto* out = c.out[0].data<float>();
-    kernels::Gemm({RowSource::Matrix(a, rows, b.depth, b.depth), b, out, b.columns}, c.pool);
-
-    const float* addend = beta_ != 0 ? c.OptionalFloats(2) : nullptr;
-    const Shape strides = addend ? kernels::BroadcastStrides(c.in[2].shape(), 2) : Shape();
-    for (int64_t row = 0; row < rows; ++row) {
-      for (int64_t column = 0; column < b.columns; ++column, ++out) {
-        *out *= alpha_;
-        if (addend) *out += beta_ * addend[row * strides[0] + column * strides[1]];
-      }
-    }
+    MatrixProduct(a, c.in[1], transpose_b_).Run(c.out[0], c.scratch + CopyBytes(a), c.pool);
+    const Tensor* addend = c.in.has(2) && beta_ != 0 ? &c.in[2] : nullptr;
+    VisitDType(a.dtype(), [&]<typename T>() { ScaleAndAdd<T>(c.out[0], addend); });
     return absl::OkStatus();
   }
 
  private:
+  // If it is transposed, that is done into `copy`.
+  Tensor LeftOperand(const Tensor& a, std::byte* copy) const {
+    if (transpose_a_) return {a.dtype(), {a.dim(1), a.dim(0)}, copy};
+    return {a.dtype(), a.shape(), a.bytes()};
+  }
+  int64_t CopyBytes(const Tensor& a) const { return transpose_a_ ? RoundUp(a.byte_size(), 64) : 0; }
+
+  template <typename T>
+  void ScaleAndAdd(const Tensor& product, const Tensor* addend) const {
+    // A long double holds any int64 exactly.
+    using Real = std::conditional_t<std::is_floating_point_v<T>, T, long double>;
+    const bool unscaled = alpha_ == 1 && beta_ == 1;
+    const Shape strides = addend ? kernels::BroadcastStrides(addend->shape(), 2) : Shape();
+    T* out = product.data<T>();
+    for (int64_t row = 0; row < product.dim(0); ++row) {
+      for (int64_t column = 0; column < product.dim(1); ++column, ++out) {
+        const T term = addend ? addend->data<T>()[row * strides[0] + column * strides[1]] : T{0};
+        *out = unscaled ? kPlus(*out, term)
+                        : Convert<T>(alpha_ * Convert<Real>(*out) + beta_ * Convert<Real>(term));
+      }
+    }
+  }
+
   float alpha_;
   float beta_;
   bool transpose_a_;
@@ -195,8 +167,8 @@ class Linear : public Operator {
 };
 
 const Registration kOperators[] = {
-    Register<MatMul>("MatMul", "float32, float32 -> float32"),
-    Register<Gemm>("Gemm", "float32, float32, float32? -> float32"),
+    Register<MatMul>("MatMul", "number, number -> number"),
+    Register<Gemm>("Gemm", "number, number, number? -> number"),
     Register<Linear>("sluice.Linear", "float32, float32, float32?, float32? -> float32"),
 };
 

@@ -1,6 +1,7 @@
 // Operators that fold some axes of a tensor. Each result takes its elements in row-major order.
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/scalar.h"
@@ -18,7 +19,18 @@ Dims ReducedDims(const Dims& dims, const AxisSet& reduced, bool keep) {
   return result;
 }
 
-enum class Fold : uint8_t { kSum, kMean, kProduct, kMax, kMin, kL1, kL2, kSumSquare };
+enum class Fold : uint8_t {
+  kSum,
+  kMean,
+  kProduct,
+  kMax,
+  kMin,
+  kL1,
+  kL2,
+  kSumSquare,
+  kLogSum,
+  kLogSumExp
+};
 
 // `for_each(visit)` visits the `count` elements. Floats are folded as doubles.
 template <typename T, typename ForEach>
@@ -46,6 +58,17 @@ T FoldElements(Fold fold, int64_t count, const ForEach& for_each) {
       return Convert<T>(std::sqrt(static_cast<double>(run(0, add_square))));
     case Fold::kSumSquare:
       return run(0, add_square);
+    case Fold::kLogSum:
+      return Convert<T>(std::log(static_cast<double>(run(0, kPlus))));
+    case Fold::kLogSumExp: {
+      // With the greatest taken out, no power overflows and not all underflow.
+      double greatest = -INFINITY;
+      for_each([&](double x) { greatest = kMax(greatest, x); });
+      if (!std::isfinite(greatest)) return Convert<T>(greatest);
+      double sum = 0;
+      for_each([&](double x) { sum += std::exp(x - greatest); });
+      return Convert<T>(greatest + std::log(sum));
+    }
   }
 }
 
@@ -61,6 +84,10 @@ class Reduce : public Operator {
     if (axes) {
       SLUICE_ASSIGN_OR_RETURN(const AxisSet reduced, Axes(*axes, in[0].rank()));
       out[0].dims = ReducedDims(*in[0].dims, reduced, keep_);
+      if (fold_ == Fold::kProduct && in[0].dtype == DType::kInt64 && in[0].elements &&
+          Product(*out[0].dims) == 1) {
+        out[0].elements = {Product(*in[0].elements)};
+      }
     } else if (keep_) {
       out[0].dims = UnknownDims(in[0].rank());
     }
@@ -109,6 +136,23 @@ class Reduce : public Operator {
   bool empty_means_none_;
 };
 
+// Where line `i` along the axis begins.
+int64_t LineStart(const AxisSplit& split, int64_t i) {
+  return i / split.inner * split.size * split.inner + i % split.inner;
+}
+
+// The position of the first or the last extreme among `count` elements that are `step` apart.
+template <typename T>
+int64_t FindExtreme(const T* x, int64_t count, int64_t step, bool greatest, bool last) {
+  int64_t best = 0;
+  for (int64_t k = 1; k < count; ++k) {
+    const T value = x[k * step];
+    const T record = x[best * step];
+    if ((greatest ? value > record : value < record) || (last && value == record)) best = k;
+  }
+  return best;
+}
+
 class ArgExtreme : public Operator {
  public:
   ArgExtreme(AttributeReader& attributes, Fold fold)
@@ -129,16 +173,8 @@ class ArgExtreme : public Operator {
     c.pool.ForRanges(c.out[0].size(), split.size, [&](Range range, int /*thread*/) {
       VisitDType(c.in[0].dtype(), [&]<typename T>() {
         for (int64_t i = range.begin; i < range.end; ++i) {
-          const T* x =
-              c.in[0].data<T>() + i / split.inner * split.size * split.inner + i % split.inner;
-          int64_t best = 0;
-          for (int64_t k = 1; k < split.size; ++k) {
-            const T value = x[k * split.inner];
-            const T record = x[best * split.inner];
-            if ((greatest_ ? value > record : value < record) || (last_ && value == record))
-              best = k;
-          }
-          c.out[0].data<int64_t>()[i] = best;
+          c.out[0].data<int64_t>()[i] = FindExtreme(c.in[0].data<T>() + LineStart(split, i),
+                                                    split.size, split.inner, greatest_, last_);
         }
       });
     });
@@ -152,6 +188,36 @@ class ArgExtreme : public Operator {
   bool last_;
 };
 
+class Hardmax : public Operator {
+ public:
+  explicit Hardmax(AttributeReader& attributes)
+      : axis_(attributes.Int("axis", -1)), flatten_(attributes.Flag("flatten")) {}
+
+  absl::Status Infer(InputTypes in, OutputTypes out) const override {
+    out[0].dims = in[0].dims;
+    return ResolveAxis(axis_, in[0].rank()).status();
+  }
+
+  absl::Status Run(const RunContext& c) const override {
+    AxisSplit split(c.in[0].shape(), FromFront(axis_, c.in[0].rank()));
+    if (flatten_) split.size *= std::exchange(split.inner, 1);
+    VisitDType(c.in[0].dtype(), [&]<typename T>() {
+      std::ranges::fill(c.out[0].values<T>(), T{0});
+      for (int64_t i = 0; i < split.outer * split.inner; ++i) {
+        const int64_t start = LineStart(split, i);
+        const int64_t best = FindExtreme(c.in[0].data<T>() + start, split.size, split.inner,
+                                         /*greatest=*/true, /*last=*/false);
+        c.out[0].data<T>()[start + best * split.inner] = T{1};
+      }
+    });
+    return absl::OkStatus();
+  }
+
+ private:
+  int64_t axis_;
+  bool flatten_;  // The meaning before operator set 13: over `axis` and all after it.
+};
+
 constexpr std::string_view kNumbers = "number, int64? -> number";
 
 const Registration kOperators[] = {
@@ -161,10 +227,13 @@ const Registration kOperators[] = {
     Register<Reduce>("ReduceL1", kNumbers, Fold::kL1),
     Register<Reduce>("ReduceL2", kNumbers, Fold::kL2),
     Register<Reduce>("ReduceSumSquare", kNumbers, Fold::kSumSquare),
+    Register<Reduce>("ReduceLogSum", kNumbers, Fold::kLogSum),
+    Register<Reduce>("ReduceLogSumExp", kNumbers, Fold::kLogSumExp),
     Register<Reduce>("ReduceMax", "plain, int64? -> plain", Fold::kMax),
     Register<Reduce>("ReduceMin", "plain, int64? -> plain", Fold::kMin),
     Register<ArgExtreme>("ArgMax", "number -> int64", Fold::kMax),
     Register<ArgExtreme>("ArgMin", "number -> int64", Fold::kMin),
+    Register<Hardmax>("Hardmax", "real -> real"),
 };
 
 }  // namespace
