@@ -47,3 +47,49 @@ cc_test(
         "//runtime/testing:test",
     ],
 )
+
+cc_library(
+    name = "mapped_file",
+    srcs = ["mapped_file.cc"],
+    hdrs = ["mapped_file.h"],
+    deps = [
+        ":file",
+        ":status",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "crc32c",
+    srcs = ["crc32c.cc"],
+    hdrs = ["crc32c.h"],
+    deps = ["//third_party:absl"],
+)
+
+cc_library(
+    name = "blake3",
+    srcs = ["blake3.cc"],
+    hdrs = ["blake3.h"],
+    # Highway's header includes the source file, which the layering check cannot express.
+    features = ["-layering_check"],
+    # All but SSE2, AVX2 and AVX-512, as for the kernels.
+    local_defines = [
+        "HWY_DISABLED_TARGETS=\\(HWY_AVX10_2+HWY_AVX3_SPR+HWY_AVX3_ZEN4+HWY_AVX3_DL+HWY_SSE4+HWY_SSSE3+HWY_ALL_SVE\\)",
+    ],
+    deps = ["//third_party:hwy"],
+)
+
+cc_test(
+    name = "bytes_test",
+    size = "small",
+    srcs = ["bytes_test.cc"],
+    deps = [
+        ":blake3",
+        ":crc32c",
+        ":file",
+        ":mapped_file",
+        "//runtime/testing:test",
+        "//third_party:absl",
+        "//third_party:hwy",
+    ],
+)
