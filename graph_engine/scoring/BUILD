@@ -73,6 +73,18 @@ cc_test(
 )
 
 cc_library(
+    name = "cast",
+    srcs = ["cast.cc"],
+    hdrs = ["cast.h"],
+    visibility = ["//:applications"],
+    deps = [
+        "//runtime/base:status",
+        "//runtime/tensor",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
     name = "binding",
     srcs = [
         "batch_layout.cc",
@@ -85,6 +97,7 @@ cc_library(
         "feed.h",
     ],
     deps = [
+        ":cast",
         "//graph_engine/ir",
         "//mindrecord:schema",
         "//runtime/base:status",
@@ -111,12 +124,14 @@ cc_library(
         "batch_runner.cc",
         "batch_runner.h",
         "label.cc",
-        "label.h",
         "row_json.cc",
         "row_json.h",
         "score.cc",
     ],
-    hdrs = ["score.h"],
+    hdrs = [
+        "label.h",
+        "score.h",
+    ],
     visibility = ["//:applications"],
     deps = [
         ":binding",

@@ -7,7 +7,10 @@
 namespace sluice {
 namespace {
 
+// The items of a sequence may be rows, as in a classifier's one map a row.
 Dim FirstDim(const TensorType& type) {
+  const Container container = OuterContainer(type.dtype);
+  if (container != Container::kNone && container != Container::kSequence) return Dim::Unknown();
   return type.has_rank() && type.rank() > 0 ? type.dim(0) : Dim::Unknown();
 }
 

@@ -10,6 +10,7 @@ namespace sluice {
 namespace {
 
 Tensor RowOf(const Tensor& batch, int64_t row) {
+  if (IsContainer(batch.dtype())) return *batch.items()[row];
   const Shape shape(batch.shape().begin() + 1, batch.shape().end());
   return {batch.dtype(), shape, batch.bytes() + row * NumElements(shape) * SizeOf(batch.dtype())};
 }

@@ -1,10 +1,8 @@
 #include "graph_engine/scoring/feed.h"
 
 #include <algorithm>
-#include <cmath>
-#include <limits>
-#include <type_traits>
 
+#include "graph_engine/scoring/cast.h"
 #include "runtime/base/status.h"
 #include "runtime/image/decode.h"
 
@@ -31,12 +29,18 @@ struct Source {
 std::optional<Source> SourceOf(const Field& field, const TensorType& type,
                                const std::optional<Preprocessing>& preprocessing) {
   if (field.dtype()) return Source{*field.dtype(), field.shape.value_or(Shape())};
-  if (field.type != FieldType::kBytes || !preprocessing) return std::nullopt;
+  if (field.type == FieldType::kString) return Source{DType::kString};
+  if (!preprocessing) return std::nullopt;
   const int channels = preprocessing->channels;
   const auto [dtype, channels_last] = PixelFormatFor(type, channels);
   const auto [height, width] = preprocessing->FixedSize().value_or(ImageSize{kFree, kFree});
   return Source{dtype,
                 channels_last ? Shape{height, width, channels} : Shape{channels, height, width}};
+}
+
+bool CanBecome(DType from, DType to) {
+  if (IsIndirect(from) || IsIndirect(to)) return from == to;
+  return IsFloat(to) || !IsFloat(from);
 }
 
 bool MayBeEqual(const Shape& a, const Shape& b) {
@@ -67,61 +71,12 @@ std::optional<Shape> Reshape(Shape found, const Shape& wanted) {
   return std::nullopt;
 }
 
-template <typename To>
-bool HoldsExactly(int64_t value) {
-  if constexpr (std::is_floating_point_v<To>) {
-    const auto rounded = static_cast<To>(value);
-    return rounded < 0x1p63 && static_cast<int64_t>(rounded) == value;
-  } else if constexpr (std::is_same_v<To, bool>) {
-    return value == 0 || value == 1;
-  } else {
-    return std::in_range<To>(value);
-  }
-}
-
-template <typename From, typename To>
-absl::Status CastElements(std::span<const From> from, To* to) {
-  for (const From value : from) {
-    bool fits = false;
-    if constexpr (std::is_integral_v<From>) {
-      fits = HoldsExactly<To>(value);
-    } else if constexpr (std::is_floating_point_v<To>) {
-      fits = !std::isfinite(value) || std::abs(value) <= std::numeric_limits<To>::max();
-    }
-    if (!fits) {
-      return InvalidArgument("expected values that ", DTypeOf<To>(), " can hold, found ", value);
-    }
-    *to++ = static_cast<To>(value);
-  }
-  return absl::OkStatus();
-}
-
-absl::StatusOr<Tensor> Cast(const Tensor& tensor, DType dtype) {
-  if (tensor.dtype() == dtype) return tensor;
-  SLUICE_ASSIGN_OR_RETURN(Tensor result, Tensor::Allocate(dtype, tensor.shape()));
-  SLUICE_RETURN_IF_ERROR(VisitDType(dtype, [&]<typename To>() {
-    switch (tensor.dtype()) {
-      case DType::kInt32:
-        return CastElements<int32_t>(tensor.values<int32_t>(), result.data<To>());
-      case DType::kInt64:
-        return CastElements<int64_t>(tensor.values<int64_t>(), result.data<To>());
-      case DType::kFloat32:
-        return CastElements<float>(tensor.values<float>(), result.data<To>());
-      case DType::kFloat64:
-        return CastElements<double>(tensor.values<double>(), result.data<To>());
-      default:
-        return InvalidArgument("expected ", dtype, ", found ", tensor.dtype());
-    }
-  }));
-  return result;
-}
-
 }  // namespace
 
 std::optional<Feed> Feed::Between(const Field& field, const Port& input,
                                   const std::optional<Preprocessing>& preprocessing) {
   const std::optional<Source> source = SourceOf(field, input.type, preprocessing);
-  if (!source || (IsFloat(source->dtype) && !IsFloat(input.type.dtype))) return std::nullopt;
+  if (!source || !CanBecome(source->dtype, input.type.dtype)) return std::nullopt;
   Feed feed(field, input);
   feed.preprocessing_ = preprocessing.value_or(Preprocessing());
   for (const bool has_batch_axis : {true, false}) {
@@ -150,6 +105,8 @@ absl::StatusOr<Tensor> Feed::Convert(const mindrecord::Value& value) const {
 }
 
 absl::StatusOr<Tensor> Feed::Decode(const mindrecord::Value& value) const {
+  if (field_.type == FieldType::kString)
+    return Tensor::FromStrings({}, {std::get<std::string>(value)});
   if (field_.type != FieldType::kBytes) return *mindrecord::ToTensor(value);
   SLUICE_ASSIGN_OR_RETURN(Image image, DecodeImage(std::get<std::string>(value)));
   return Preprocess(std::move(image), preprocessing_,
@@ -162,7 +119,7 @@ absl::StatusOr<Tensor> Feed::Fit(const Tensor& tensor) const {
     return InvalidArgument("expected a row of input \"", input_.name, "\", which is ",
                            input_.type.ToString(), ", found ", tensor.TypeString());
   }
-  return Cast(tensor.Reshaped(*shape), input_.type.dtype);
+  return CastWithoutLoss(tensor.Reshaped(*shape), input_.type.dtype);
 }
 
 std::optional<Shape> Feed::FitShape(const Shape& found) const {

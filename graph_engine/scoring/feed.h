@@ -13,9 +13,9 @@
 
 namespace sluice {
 
-// Integers become any type that holds their value exactly, and floats either floating-point type.
-// Axes of size 1 may come and go, and a flat array fills any fixed shape of its size. Nothing is
-// ever transposed, padded or cut.
+// Integers become any type that holds their value exactly, floats a floating-point type, and
+// strings stay strings. Axes of size 1 may come and go, and a flat array fills any fixed shape of
+// its size. Nothing is ever transposed, padded or cut.
 class Feed {
  public:
   // Nothing, if no value of `field` could fit `input`. Bytes are images, and fit only if there is

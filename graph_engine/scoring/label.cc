@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
 #include "graph_engine/scoring/ranking.h"
 #include "runtime/base/status.h"
 
@@ -17,6 +18,8 @@ bool IsScoreList(std::span<const int64_t> shape) {
   return std::ranges::count_if(shape, [](int64_t dim) { return dim != 1; }) == 1;
 }
 
+constexpr size_t kShownBytes = 80;
+
 absl::StatusOr<int64_t> ClassNumber(const mindrecord::Value& label, int64_t classes) {
   const auto refuse = [&](const auto&... found) {
     return InvalidArgument("expected a class number from 0 to ", classes - 1, ", found ", found...);
@@ -26,7 +29,6 @@ absl::StatusOr<int64_t> ClassNumber(const mindrecord::Value& label, int64_t clas
     const std::string& text = std::get<std::string>(label);
     int64_t number = 0;
     if (absl::SimpleAtoi(text, &number) && number >= 0 && number < classes) return number;
-    constexpr size_t kShownBytes = 80;
     return refuse("\"", text.substr(0, kShownBytes), "\"");
   }
   if (tensor->size() != 1) return refuse(tensor->TypeString());
@@ -35,6 +37,37 @@ absl::StatusOr<int64_t> ClassNumber(const mindrecord::Value& label, int64_t clas
     return static_cast<int64_t>(number);
   }
   return IsFloat(tensor->dtype()) ? refuse(number) : refuse(tensor->At<int64_t>(0));
+}
+
+// Keys and labels are compared as text, so 3, 3.0 and "3" are one class.
+absl::StatusOr<int64_t> FindKey(const mindrecord::Value& label, const Tensor& keys) {
+  const std::optional<Tensor> number = mindrecord::ToTensor(label);
+  if (number && number->size() != 1) {
+    return InvalidArgument("expected one class, found ", number->TypeString());
+  }
+  const std::string text = !number ? std::get<std::string>(label)
+                           : IsFloat(number->dtype())
+                               ? absl::StrFormat("%.17g", number->At<double>(0))
+                               : absl::StrCat(number->At<int64_t>(0));
+  for (int64_t i = 0; i < keys.size(); ++i) {
+    if (keys.dtype() == DType::kString ? keys.data<std::string_view>()[i] == text
+                                       : absl::AlphaNum(keys.data<int64_t>()[i]).Piece() == text) {
+      return i;
+    }
+  }
+  return InvalidArgument("expected one of the model's ", keys.size(), " classes, found \"",
+                         text.substr(0, kShownBytes), "\"");
+}
+
+bool MayHoldScores(const TensorType& type, bool has_batch_axis) {
+  // A row's part of a sequence is one item.
+  const bool is_item = has_batch_axis && IsContainer(type.dtype);
+  const DType dtype = is_item ? ItemType(type.dtype) : type.dtype;
+  if (IsIndirect(dtype)) return IsScoreMap(dtype);
+  if (is_item || !type.dims) return true;
+  const Dims dims(type.dims->begin() + (has_batch_axis ? 1 : 0), type.dims->end());
+  const std::optional<Shape> row = TensorType{.dims = dims}.StaticShape();
+  return !row || IsScoreList(*row);
 }
 
 }  // namespace
@@ -50,17 +83,17 @@ absl::Status CheckLabelColumn(const mindrecord::Field& field) {
 }
 
 absl::Status CheckClassScores(const Port& output, bool has_batch_axis) {
-  const std::optional<Dims>& dims = output.type.dims;
-  if (!dims) return absl::OkStatus();
-  const std::optional<Shape> row =
-      TensorType{.dims = Dims(dims->begin() + (has_batch_axis ? 1 : 0), dims->end())}.StaticShape();
-  if (!row || IsScoreList(*row)) return absl::OkStatus();
+  if (MayHoldScores(output.type, has_batch_axis)) return absl::OkStatus();
   return InvalidArgument("output \"", output.name,
                          "\": expected a score for each class to compare with --label, found ",
                          output.type.ToString(), "; --outputs can put another tensor first");
 }
 
 absl::StatusOr<int64_t> RankOfLabel(const mindrecord::Value& label, const Tensor& scores) {
+  if (IsScoreMap(scores.dtype())) {
+    SLUICE_ASSIGN_OR_RETURN(const int64_t index, FindKey(label, *scores.items()[0]));
+    return RankOf(*scores.items()[1], index);
+  }
   if (scores.size() == 0 || !IsScoreList(scores.shape())) {
     return InvalidArgument("expected a score for each class in the model's first output, found ",
                            scores.TypeString());

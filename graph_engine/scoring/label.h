@@ -15,7 +15,8 @@ absl::Status CheckLabelColumn(const mindrecord::Field& field);
 absl::Status CheckClassScores(const Port& output, bool has_batch_axis);
 
 // How many classes come before the true one. `label` is a class number: an integer, or a float, a
-// string or an array of one element that stands for one.
+// string or an array of one element that stands for one. If `scores` is a map, it is one of the
+// keys.
 absl::StatusOr<int64_t> RankOfLabel(const mindrecord::Value& label, const Tensor& scores);
 
 }  // namespace sluice

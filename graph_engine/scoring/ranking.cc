@@ -13,6 +13,11 @@ namespace {
 
 // Scores of every type are ordered as doubles, which hold all but the largest 64-bit integers.
 std::vector<double> ToDoubles(const Tensor& scores, int64_t begin, int64_t count) {
+  if (IsNarrow(scores.dtype())) {
+    std::vector<double> line(count);
+    for (double& score : line) score = scores.At<double>(begin++);
+    return line;
+  }
   return VisitDType(scores.dtype(), [&]<typename T>() {
     return std::vector<double>(scores.data<T>() + begin, scores.data<T>() + begin + count);
   });
@@ -49,6 +54,24 @@ absl::StatusOr<TopScores> TopK(const Tensor& scores, int64_t k) {
     }
   }
   return top;
+}
+
+bool IsScoreMap(DType dtype) {
+  const Container container = OuterContainer(dtype);
+  return (container == Container::kIntMap || container == Container::kStringMap) &&
+         IsFloat(ItemType(dtype));
+}
+
+absl::StatusOr<Tensor> TopEntries(const Tensor& map, int64_t k) {
+  const Tensor& keys = *map.items()[0];
+  SLUICE_ASSIGN_OR_RETURN(const TopScores top, TopK(*map.items()[1], k));
+  SLUICE_ASSIGN_OR_RETURN(const Tensor top_keys,
+                          Tensor::Allocate(keys.dtype(), top.values.shape()));
+  const int64_t width = SizeOf(keys.dtype());
+  for (std::byte* next = top_keys.bytes(); const int64_t index : top.indices.values<int64_t>()) {
+    next = std::copy_n(keys.bytes() + index * width, width, next);
+  }
+  return Tensor::FromItems(map.dtype(), {top_keys, top.values});
 }
 
 int64_t RankOf(const Tensor& scores, int64_t index) {

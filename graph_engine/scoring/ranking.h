@@ -19,6 +19,11 @@ struct TopScores {
 // [1000,1,1], are dropped first. `scores` has at least one axis.
 absl::StatusOr<TopScores> TopK(const Tensor& scores, int64_t k);
 
+// A map from each class to its score, as a classifier's ZipMap gives.
+bool IsScoreMap(DType dtype);
+// Its first `k` entries. Their keys point into `map`.
+absl::StatusOr<Tensor> TopEntries(const Tensor& map, int64_t k);
+
 // How many elements come before the one at `index`. If that is NaN, more than any k.
 int64_t RankOf(const Tensor& scores, int64_t index);
 

@@ -14,6 +14,11 @@ void AppendKey(size_t position, std::string_view key, std::string& out) {
 }
 
 absl::Status AppendOutput(const Tensor& output, int64_t top_k, std::string& out) {
+  if (top_k > 0 && IsScoreMap(output.dtype())) {
+    SLUICE_ASSIGN_OR_RETURN(const Tensor top, TopEntries(output, top_k));
+    AppendJsonTensor(top, out);
+    return absl::OkStatus();
+  }
   if (top_k == 0 || output.rank() == 0 || !IsFloat(output.dtype())) {
     AppendJsonTensor(output, out);
     return absl::OkStatus();

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/strings/str_split.h"
+#include "graph_engine/scoring/label.h"
 #include "graph_engine/scoring/open_dataset.h"
 #include "graph_engine/testing/onnx_file.h"
 #include "mindrecord/testing/fixture.h"
@@ -232,6 +233,43 @@ TEST(ScoreTest, AFailedWriteIsNeverSkipped) {
   const auto write = [](std::string_view) { return DataLoss("the disk is full"); };
   EXPECT_THAT(Job(kDouble, Lists(), {{List({1})}}).Run({.skip_bad_rows = true}, {.write = write}),
               IsError("the disk is full"));
+}
+
+TEST(ScoreTest, AFloat16ModelIsFedRankedAndLabelled) {
+  const Job job("g (float16[n,k] x) => (float16[n,k] y) { y = Add(x, x) }",
+                Labelled(FieldType::kInt32),
+                {{1, List({1, 2049.5, 3})}, {0, List({1, 2, 3})}, {0, List({1e5, 0, 0})}});
+  const Result result = job.Run({.label = "label", .top_k = 1, .skip_bad_rows = true});
+  ASSERT_OK(result.summary);
+  EXPECT_THAT(result.lines, ElementsAre(HasSubstr(R"({"indices":[1],"values":[4100.0]})"),
+                                        HasSubstr(R"({"indices":[2],"values":[6.0]})")));
+  EXPECT_THAT(result.skipped, ElementsAre(HasSubstr("that float16 can hold, found 100000")));
+  EXPECT_THAT(result.summary->correct, ElementsAre(Pair(1, 1), Pair(5, 2)));
+}
+
+TEST(ScoreTest, OnlyAColumnOfStringsFeedsStrings) {
+  constexpr std::string_view kTwice =
+      "g (string[n,1] x) => (string[n,2] y) { y = Concat<axis = 1>(x, x) }";
+  const Schema schema = {{{"id", FieldType::kInt32}, {"text", FieldType::kString}}};
+  EXPECT_THAT(Job(kTwice, schema, {{1, "猫"}, {2, "a string that is too long to lie inline"}})
+                  .Run({.top_k = 1})
+                  .lines,
+              ElementsAre(HasSubstr(R"("y":["猫","猫"])"), HasSubstr(R"(inline","a string)")));
+  EXPECT_THAT(Job(kTwice, Lists(), {}).Run().summary, IsError("expected a column for input"));
+  EXPECT_THAT(Job("g (seq(float[1]) x) => (seq(float[1]) y) { y = Identity(x) }", Lists(), {})
+                  .Run()
+                  .summary,
+              IsError("expected a column for input"));
+}
+
+TEST(ScoreTest, ALabelIsLookedUpAmongTheKeysOfAMap) {
+  const Tensor keys = Tensor::From<int64_t>({3}, {7, -1, 20});
+  ASSERT_OK_AND_ASSIGN(const Tensor map, Tensor::FromItems(*DTypeFromName("map<int64,float32>"),
+                                                           {keys, List({0.2, 0.1, 0.7})}));
+  EXPECT_EQ(RankOfLabel(20, map).value_or(-1), 0);
+  EXPECT_EQ(RankOfLabel(7.0, map).value_or(-1), 1);
+  EXPECT_EQ(RankOfLabel("-1", map).value_or(-1), 2);
+  EXPECT_THAT(RankOfLabel(0, map), IsError("expected one of the model's 3 classes, found \"0\""));
 }
 
 }  // namespace

@@ -17,6 +17,7 @@ cc_library(
         "narrow.h",
         "tensor.h",
     ],
+    visibility = ["//visibility:public"],
     deps = [
         "//runtime/base:arithmetic",
         "//runtime/base:status",
@@ -28,7 +29,10 @@ cc_library(
 cc_test(
     name = "tensor_test",
     size = "small",
-    srcs = ["tensor_test.cc"],
+    srcs = [
+        "narrow_test.cc",
+        "tensor_test.cc",
+    ],
     deps = [
         ":tensor",
         "//runtime/testing:test",
@@ -59,7 +63,11 @@ cc_test(
 
 cc_library(
     name = "npy",
-    srcs = ["npy.cc"],
+    srcs = [
+        "npy.cc",
+        "npy_text.cc",
+        "npy_text.h",
+    ],
     hdrs = ["npy.h"],
     deps = [
         ":tensor",

@@ -26,20 +26,46 @@ void AppendElement(T value, std::string& out) {
   }
 }
 
-// Returns the element after the last that it wrote.
-template <typename T>
-const T* AppendLists(const T* element, std::span<const int64_t> dims, std::string& out) {
+// Calls `append` with the index of each element from `index` on, and returns the next.
+template <typename Append>
+int64_t AppendLists(int64_t index, std::span<const int64_t> dims, const Append& append,
+                    std::string& out) {
   if (dims.empty()) {
-    AppendElement(*element, out);
-    return element + 1;
+    append(index);
+    return index + 1;
   }
   out += '[';
   for (int64_t i = 0; i < dims.front(); ++i) {
     if (i > 0) out += ',';
-    element = AppendLists(element, dims.subspan(1), out);
+    index = AppendLists(index, dims.subspan(1), append, out);
   }
   out += ']';
-  return element;
+  return index;
+}
+
+void AppendElementAt(const Tensor& tensor, int64_t index, std::string& out) {
+  const DType dtype = tensor.dtype();
+  if (IsContainer(dtype)) return AppendJsonTensor(*tensor.items()[index], out);
+  if (dtype == DType::kString) return AppendJsonString(tensor.data<std::string_view>()[index], out);
+  if (IsPlain(dtype)) {
+    return VisitDType(dtype, [&]<typename T>() { AppendElement(tensor.data<T>()[index], out); });
+  }
+  IsFloat(dtype) ? AppendElement(tensor.At<float>(index), out)
+                 : AppendElement(tensor.At<int32_t>(index), out);
+}
+
+void AppendMap(const Tensor& keys, const Tensor& values, std::string& out) {
+  const std::string_view quote = keys.dtype() == DType::kString ? "" : "\"";
+  out += '{';
+  for (int64_t i = 0; i < keys.size(); ++i) {
+    if (i > 0) out += ',';
+    out += quote;
+    AppendElementAt(keys, i, out);
+    out += quote;
+    out += ':';
+    AppendElementAt(values, i, out);
+  }
+  out += '}';
 }
 
 }  // namespace
@@ -59,12 +85,16 @@ void AppendJsonString(std::string_view text, std::string& out) {
 }
 
 void AppendJsonTensor(const Tensor& tensor, std::string& out) {
+  const Container container = OuterContainer(tensor.dtype());
   if (tensor.size() == 0) {
-    out += "[]";
-    return;
+    out += container == Container::kOptional ? "null" : "[]";
+  } else if (container == Container::kOptional) {
+    AppendElementAt(tensor, 0, out);
+  } else if (container == Container::kIntMap || container == Container::kStringMap) {
+    AppendMap(*tensor.items()[0], *tensor.items()[1], out);
+  } else {
+    AppendLists(0, tensor.shape(), [&](int64_t i) { AppendElementAt(tensor, i, out); }, out);
   }
-  VisitDType(tensor.dtype(),
-             [&]<typename T>() { AppendLists(tensor.data<T>(), tensor.shape(), out); });
 }
 
 }  // namespace sluice

@@ -17,7 +17,9 @@ void AppendJsonNumber(double value, std::string& out);
 // Quoted, with control characters escaped. A byte that is not UTF-8 becomes U+FFFD.
 void AppendJsonString(std::string_view text, std::string& out);
 
-// Nested lists. Rank 0 gives a bare value, and any shape without elements gives [].
+// Nested lists. Rank 0 gives a bare value, and any shape without elements gives []. A narrow
+// float is written as the float32 of its value. A sequence is a list, an optional is its item or
+// null, and a map is an object.
 void AppendJsonTensor(const Tensor& tensor, std::string& out);
 
 }  // namespace sluice

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "runtime/tensor/convert.h"
 #include "runtime/tensor/tensor.h"
 #include "runtime/testing/test.h"
 
@@ -63,6 +64,28 @@ TEST(JsonTest, TensorsAreNestedLists) {
 
 TEST(JsonTest, AnEmptyTensorIsShortWhateverItsShape) {
   EXPECT_EQ(Json(Tensor::From<float>({int64_t{1} << 40, 0}, {})), "[]");
+}
+
+TEST(JsonTest, NarrowNumbersAreTheirValues) {
+  const Tensor numbers = Tensor::From<float>({2}, {-2, 0.1F});
+  EXPECT_EQ(Json(*ConvertTensor(numbers, DType::kFloat16)), "[-2.0,0.099975586]");
+  EXPECT_EQ(Json(*ConvertTensor(numbers, DType::kInt4)), "[-2,0]");
+}
+
+TEST(JsonTest, ContainersAreListsItemsAndObjects) {
+  const auto of = [](std::string_view type, const std::vector<Tensor>& items) {
+    return *Tensor::FromItems(*DTypeFromName(type), items);
+  };
+  const Tensor texts = *Tensor::FromStrings({2}, {"a\"", "b"});
+  const Tensor keys = Tensor::From<int64_t>({2}, {7, -1});
+  const Tensor map = of("map<int64,string>", {keys, texts});
+  EXPECT_EQ(Json(of("sequence<map<int64,string>>", {map})), R"([{"7":"a\"","-1":"b"}])");
+  EXPECT_EQ(Json(of("map<string,int64>", {texts, keys})), R"({"a\"":7,"b":-1})");
+  EXPECT_EQ(Json(of("map<int64,int64>", {keys.Reshaped({0}), keys.Reshaped({0})})), "{}");
+  EXPECT_EQ(Json(of("sequence<int64>", {keys, keys.Reshaped({})})), "[[7,-1],7]");
+  EXPECT_EQ(Json(of("sequence<int64>", {})), "[]");
+  EXPECT_EQ(Json(of("optional<string>", {texts})), R"(["a\"","b"])");
+  EXPECT_EQ(Json(of("optional<string>", {})), "null");
 }
 
 }  // namespace

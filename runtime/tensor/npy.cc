@@ -10,12 +10,14 @@
 #include <string_view>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "runtime/base/arithmetic.h"
 #include "runtime/base/file.h"
 #include "runtime/base/status.h"
 #include "runtime/base/text.h"
+#include "runtime/tensor/npy_text.h"
 
 namespace sluice {
 namespace {
@@ -30,11 +32,14 @@ constexpr int64_t kMaxRank = 64;  // NumPy's own limit.
 
 struct Layout {
   DType dtype = DType::kFloat32;
+  int64_t text_width = 0;  // For text, the units of `dtype` in one element.
   bool big_endian = false;
   bool fortran_order = false;
   Shape shape;
   int64_t data_offset = 0;
 };
+
+constexpr DType kLastNumberType = DType::kFloat16;
 
 // "f4", "u1"
 std::string TypeCode(DType dtype) {
@@ -84,13 +89,24 @@ class Scanner {
   std::string_view rest_;
 };
 
-absl::StatusOr<DType> ParseType(std::string_view descr) {
+absl::StatusOr<Layout> ParseType(std::string_view descr) {
   const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
-  for (size_t i = 0; i < kPlainTypeCount; ++i) {
-    if (code == TypeCode(static_cast<DType>(i))) return static_cast<DType>(i);
+  for (size_t i = 0; i <= static_cast<size_t>(kLastNumberType); ++i) {
+    if (code == TypeCode(static_cast<DType>(i))) return Layout{static_cast<DType>(i)};
   }
-  return Unimplemented("expected elements of float32, float64, an integer type or bool, found '",
+  if (int64_t width = 0;
+      code.find_first_of("US") == 0 && absl::SimpleAtoi(code.substr(1), &width) && width > 0) {
+    return Layout{code[0] == 'U' ? DType::kUint32 : DType::kUint8, width};
+  }
+  return Unimplemented("expected elements of a float or integer type, bool, str or bytes, found '",
                        Printable(descr), "'; convert the array with astype()");
+}
+
+// Text has one more axis.
+Shape StoredShape(const Layout& layout) {
+  Shape shape = layout.shape;
+  if (layout.text_width > 0) shape.push_back(layout.text_width);
+  return shape;
 }
 
 absl::StatusOr<Layout> ParseHeader(std::string_view header) {
@@ -119,8 +135,11 @@ absl::StatusOr<Layout> ParseHeader(std::string_view header) {
     scanner.Take(",");
   }
   if (!descr || !fortran_order || !shape) return malformed();
-  SLUICE_ASSIGN_OR_RETURN(const DType dtype, ParseType(*descr));
-  return Layout{dtype, descr->starts_with('>'), *fortran_order, *shape};
+  SLUICE_ASSIGN_OR_RETURN(Layout layout, ParseType(*descr));
+  layout.big_endian = descr->starts_with('>');
+  layout.fortran_order = *fortran_order;
+  layout.shape = *shape;
+  return layout;
 }
 
 // `start` is as much of the file as could be header.
@@ -150,9 +169,10 @@ absl::StatusOr<Layout> ParseLayout(std::string_view start, int64_t file_size) {
 
   SLUICE_ASSIGN_OR_RETURN(Layout layout, ParseHeader(rest.substr(0, length)));
   layout.data_offset = std::ssize(start) - std::ssize(rest) + length;
-  SLUICE_ASSIGN_OR_RETURN(const int64_t bytes, ByteSize(layout.dtype, layout.shape));
+  SLUICE_ASSIGN_OR_RETURN(const int64_t bytes, ByteSize(layout.dtype, StoredShape(layout)));
   if (bytes != file_size - layout.data_offset) {
-    return DataLoss("expected ", bytes, " bytes of data for ", layout.dtype,
+    return DataLoss("expected ", bytes, " bytes of data for ",
+                    layout.text_width > 0 ? DType::kString : layout.dtype,
                     ShapeToString(layout.shape), ", found ", file_size - layout.data_offset);
   }
   return layout;
@@ -185,7 +205,7 @@ absl::StatusOr<Tensor> FromFortranOrder(const Tensor& stored) {
     }
     std::copy_n(stored.bytes() + i * width, width, result.bytes() + target * width);
   }
-  return result;
+  return stored.dtype() == DType::kString ? result.Clone() : result;
 }
 
 }  // namespace
@@ -198,13 +218,22 @@ absl::StatusOr<Tensor> ReadNpy(const std::string& path) {
                           Annotate(ParseLayout(start, static_cast<int64_t>(file.size())), path));
 
   SLUICE_ASSIGN_OR_RETURN(Tensor tensor,
-                          Annotate(Tensor::Allocate(layout.dtype, layout.shape), path));
+                          Annotate(Tensor::Allocate(layout.dtype, StoredShape(layout)), path));
   SLUICE_RETURN_IF_ERROR(
       file.ReadAt(layout.data_offset, std::span(tensor.bytes(), tensor.byte_size())));
   if (layout.big_endian) SwapByteOrder(tensor);
   if (layout.dtype == DType::kBool) NormalizeBools(tensor);
+  if (layout.text_width > 0) {
+    SLUICE_ASSIGN_OR_RETURN(tensor, Annotate(FromPaddedText(tensor), path));
+  }
   if (layout.fortran_order) return Annotate(FromFortranOrder(tensor), path);
   return tensor;
+}
+
+bool FitsNpy(const Tensor& tensor) {
+  if (tensor.dtype() != DType::kString) return tensor.dtype() <= kLastNumberType;
+  return std::ranges::none_of(tensor.values<std::string_view>(),
+                              [](std::string_view text) { return text.ends_with('\0'); });
 }
 
 absl::StatusOr<AtomicFile> PrepareNpy(const std::string& path, const Tensor& tensor) {
@@ -212,10 +241,19 @@ absl::StatusOr<AtomicFile> PrepareNpy(const std::string& path, const Tensor& ten
     return InvalidArgument(path, ": expected a rank of at most ", kMaxRank, ", found ",
                            tensor.rank());
   }
-  std::string header =
-      absl::StrCat("{'descr': '", SizeOf(tensor.dtype()) == 1 ? "|" : "<", TypeCode(tensor.dtype()),
-                   "', 'fortran_order': False, 'shape': (", absl::StrJoin(tensor.shape(), ", "),
-                   tensor.rank() == 1 ? "," : "", "), }");
+  const bool is_text = tensor.dtype() == DType::kString;
+  if (!FitsNpy(tensor)) {
+    return InvalidArgument(path, ": a .npy file cannot hold ",
+                           is_text ? "a string that ends in a zero" : DTypeName(tensor.dtype()));
+  }
+  SLUICE_ASSIGN_OR_RETURN(const Tensor stored,
+                          is_text ? Annotate(ToPaddedText(tensor), path) : tensor);
+  const bool is_bytes = SizeOf(stored.dtype()) == 1;
+  const std::string code =
+      is_text ? absl::StrCat(is_bytes ? "S" : "U", stored.dim(-1)) : TypeCode(stored.dtype());
+  std::string header = absl::StrCat(
+      "{'descr': '", is_bytes ? "|" : "<", code, "', 'fortran_order': False, 'shape': (",
+      absl::StrJoin(tensor.shape(), ", "), tensor.rank() == 1 ? "," : "", "), }");
   // Spaces and a newline bring the elements to a multiple of 64 bytes.
   constexpr int64_t kPrefixLength = kMagic.size() + 2 + 2;
   const int64_t length = RoundUp(kPrefixLength + std::ssize(header) + 1, 64) - kPrefixLength;
@@ -227,7 +265,7 @@ absl::StatusOr<AtomicFile> PrepareNpy(const std::string& path, const Tensor& ten
   SLUICE_ASSIGN_OR_RETURN(AtomicFile file, AtomicFile::Create(path));
   SLUICE_RETURN_IF_ERROR(file.Append(absl::StrCat(kMagic, version_and_length, header)));
   SLUICE_RETURN_IF_ERROR(file.Append(
-      std::string_view(reinterpret_cast<const char*>(tensor.bytes()), tensor.byte_size())));
+      std::string_view(reinterpret_cast<const char*>(stored.bytes()), stored.byte_size())));
   return file;
 }
 

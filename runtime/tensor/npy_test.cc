@@ -12,6 +12,9 @@ namespace sluice {
 namespace {
 
 using std::string_literals::operator""s;
+using testing::AllOf;
+using testing::EndsWith;
+using testing::HasSubstr;
 
 std::string Version1(const std::string& header, const std::string& data) {
   return "\x93NUMPY\1\0"s + static_cast<char>(header.size()) + '\0' + header + data;
@@ -88,7 +91,8 @@ TEST_F(NpyTest, SaysWhatAnotherKindOfFileIs) {
 }
 
 TEST_F(NpyTest, RefusesOtherElements) {
-  EXPECT_THAT(Read(Version1(Header("<f2", "()"), "ab")), IsError("found '<f2'"));
+  EXPECT_THAT(Read(Version1(Header("<V2", "()"), "ab")), IsError("found '<V2'"));
+  EXPECT_THAT(Read(Version1(Header("<U0", "(99999999999,)"), "")), IsError("found '<U0'"));
   EXPECT_THAT(Read(Version1(Header("|O", "()"), "")), IsError("found '|O'"));
   EXPECT_THAT(Read(Version1("{'descr': [('a', '<f4')]}", "")), IsError("found records"));
 }
@@ -111,6 +115,48 @@ TEST_F(NpyTest, RefusesEveryTruncationOfAFileOrItsHeader) {
   for (size_t size = 0; size < header.size(); ++size) {
     EXPECT_THAT(Read(Version1(header.substr(0, size), "12345678")), IsError("expected a header"));
   }
+}
+
+TEST_F(NpyTest, ReadsAndWritesFloat16) {
+  uint16_t bits[] = {0x3c00, 0xc001};
+  const Tensor halves(DType::kFloat16, {2}, bits);
+  ExpectRead(Version1(Header(">f2", "(2,)"), "\x3c\0\xc0\1"s), halves);
+  ASSERT_OK(WriteNpy(path, halves));
+  EXPECT_THAT(ReadFile(path).value_or(""), AllOf(HasSubstr("'<f2'"), EndsWith("\n\0\x3c\1\xc0"s)));
+}
+
+TEST_F(NpyTest, ReadsTextOfEitherKindAndOrder) {
+  ExpectRead(Version1(Header(">U2", "(2,)"), "\0\0\x73\x2b\0\0\0\0\0\0\0\xe9\0\1\xf6\0"s),
+             *Tensor::FromStrings({2}, {"猫", "é😀"}));
+  ExpectRead(Version1(Header("|S2", "(2, 2)", "True"),
+                      "a\0\0\0\0c\xff"
+                      "d"s),
+             *Tensor::FromStrings({2, 2}, {"a", "\0c"s, "",
+                                           "\xff"
+                                           "d"}));
+}
+
+TEST_F(NpyTest, WritesTextAsStrUnlessItIsNotUtf8) {
+  const std::pair<std::string, absl::StatusOr<Tensor>> cases[] = {
+      {"'<U4'", Tensor::FromStrings({3}, {"aé猫😀", "", "\0b"s})},
+      {"'|S3'", Tensor::FromStrings({2}, {"猫", "\xff"})},
+      {"'<U1'", Tensor::FromStrings({}, {""})},
+      {"'<U1'", Tensor::FromStrings({0, 2}, {})},
+  };
+  for (const auto& [descr, texts] : cases) {
+    ASSERT_OK(WriteNpy(path, *texts));
+    const std::string bytes = ReadFile(path).value_or("");
+    EXPECT_THAT(bytes, HasSubstr(descr));
+    ExpectRead(bytes, *texts);
+  }
+}
+
+TEST_F(NpyTest, RefusesBadTextAndWhatItCannotHold) {
+  EXPECT_THAT(Read(Version1(Header("<U1", "()"), "\0\xd8\0\0"s)), IsError("found 0xd800"));
+  EXPECT_THAT(Read(Version1(Header("<U2", "(1,)"), "abcd")), IsError("8 bytes of data for string"));
+  EXPECT_THAT(Read(Version1(Header("<U9223372036854775807", "()"), "")), IsError("too large"));
+  EXPECT_THAT(WriteNpy(path, *Tensor::FromStrings({}, {"a\0"s})), IsError("ends in a zero"));
+  EXPECT_THAT(WriteNpy(path, *Tensor::Allocate(DType::kBFloat16, {0})), IsError("hold bfloat16"));
 }
 
 }  // namespace
