@@ -26,8 +26,14 @@ cc_library(
 
 cc_library(
     name = "interface",
-    srcs = ["interface.cc"],
-    hdrs = ["interface.h"],
+    srcs = [
+        "input_shapes.cc",
+        "interface.cc",
+    ],
+    hdrs = [
+        "input_shapes.h",
+        "interface.h",
+    ],
     visibility = ["//visibility:private"],
     deps = [
         ":model_options",
@@ -35,6 +41,23 @@ cc_library(
         "//graph_engine/ops:operator",
         "//graph_engine/passes",
         "//runtime/base:status",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "compiler",
+    srcs = ["compiler.cc"],
+    hdrs = ["compiler.h"],
+    deps = [
+        ":interface",
+        ":model_options",
+        "//graph_engine/ir",
+        "//graph_engine/ops:inference",
+        "//graph_engine/passes:pipeline",
+        "//graph_engine/plan",
+        "//runtime/base:status",
+        "//runtime/threads",
         "//third_party:absl",
     ],
 )
@@ -50,13 +73,12 @@ cc_library(
         "runner.h",
     ],
     deps = [
+        ":compiler",
         ":interface",
         ":model_options",
+        "//graph_engine/compiled",
         "//graph_engine/executor",
         "//graph_engine/ir",
-        "//graph_engine/onnx",
-        "//graph_engine/ops:inference",
-        "//graph_engine/passes:pipeline",
         "//graph_engine/plan",
         "//runtime/base:status",
         "//runtime/tensor",
@@ -83,7 +105,6 @@ cc_library(
         ":interface",
         ":model_options",
         "//graph_engine/ir",
-        "//graph_engine/onnx",
         "//graph_engine/ops:inference",
         "//runtime/base:status",
         "//third_party:absl",
@@ -104,11 +125,27 @@ cc_test(
 )
 
 cc_test(
+    name = "model_options_test",
+    size = "small",
+    srcs = ["model_options_test.cc"],
+    deps = [
+        ":interface",
+        ":model",
+        ":model_options",
+        "//graph_engine/plan",
+        "//graph_engine/testing:graphs",
+        "//runtime/base:file",
+        "//runtime/testing:test",
+    ],
+)
+
+cc_test(
     name = "allocation_test",
     size = "small",
     srcs = ["allocation_test.cc"],
     deps = [
         ":model",
+        "//graph_engine/session",
         "//graph_engine/testing:graphs",
         "//runtime/base:arithmetic",
         "//runtime/testing:test",

@@ -2,27 +2,28 @@
 
 #include <utility>
 
-#include "absl/strings/str_join.h"
-#include "graph_engine/interface.h"
-#include "graph_engine/onnx/import.h"
-#include "graph_engine/ops/inference.h"
-#include "graph_engine/passes/pipeline.h"
+#include "graph_engine/compiled/cache.h"
+#include "graph_engine/compiled/model_file.h"
+#include "graph_engine/compiler.h"
 #include "graph_engine/plan/plan.h"
 #include "runtime/base/status.h"
-#include "runtime/threads/float_mode.h"
 
 namespace sluice {
 namespace {
 
-absl::StatusOr<Plan> CompileGraph(Graph graph, const ModelOptions& options) {
-  const ScopedFloatMode float_mode;
-  SLUICE_RETURN_IF_ERROR(ApplyInterface(options, graph));
-  SLUICE_ASSIGN_OR_RETURN(const std::vector<std::string> unsupported, FindUnsupported(graph));
-  if (!unsupported.empty())
-    return Unimplemented("not supported: ", absl::StrJoin(unsupported, "; "));
-  SLUICE_RETURN_IF_ERROR(
-      RunPasses(StandardPasses(), graph, {options.disabled_passes, options.dump_directory}));
-  return BuildPlan(std::move(graph));
+using compiled::ModelFile;
+
+absl::StatusOr<Plan> PlanOf(const ModelFile& file) {
+  if (file.has_plan()) return file.ReadPlan();
+  if (!file.options().cache_directory.empty()) return compiled::CompileCached(file);
+  SLUICE_ASSIGN_OR_RETURN(Graph graph, file.Import());
+  return Annotate(CompileGraph(std::move(graph), file.options()), file.name());
+}
+
+absl::StatusOr<Plan> PlanOf(Graph graph, const ModelOptions& options) {
+  SLUICE_RETURN_IF_ERROR(options.Check());
+  return options.cache_directory.empty() ? CompileGraph(std::move(graph), options)
+                                         : compiled::CompileCached(std::move(graph), options);
 }
 
 }  // namespace
@@ -33,19 +34,28 @@ Model::Model(std::string name, ModelOptions options, Plan plan)
       plan_(std::make_shared<const Plan>(std::move(plan))) {}
 
 absl::StatusOr<Model> Model::Load(const std::string& path, const ModelOptions& options) {
-  SLUICE_ASSIGN_OR_RETURN(Graph graph, ImportOnnx(path));
-  return Compile(std::move(graph), path, options);
+  SLUICE_ASSIGN_OR_RETURN(const ModelFile file, ModelFile::Open(path, options));
+  SLUICE_ASSIGN_OR_RETURN(Plan plan, PlanOf(file));
+  return Model(path, file.options(), std::move(plan));
 }
 
 absl::StatusOr<Model> Model::Parse(std::string_view bytes, std::string name,
                                    const ModelOptions& options) {
-  SLUICE_ASSIGN_OR_RETURN(Graph graph, Annotate(ImportOnnxBytes(bytes), name));
-  return Compile(std::move(graph), std::move(name), options);
+  SLUICE_ASSIGN_OR_RETURN(const ModelFile file, ModelFile::Parse(bytes, name, options));
+  SLUICE_ASSIGN_OR_RETURN(Plan plan, PlanOf(file));
+  return Model(std::move(name), file.options(), std::move(plan));
 }
 
 absl::StatusOr<Model> Model::Compile(Graph graph, std::string name, const ModelOptions& options) {
-  SLUICE_ASSIGN_OR_RETURN(Plan plan, Annotate(CompileGraph(std::move(graph), options), name));
+  SLUICE_ASSIGN_OR_RETURN(Plan plan, Annotate(PlanOf(std::move(graph), options), name));
   return Model(std::move(name), options, std::move(plan));
+}
+
+absl::StatusOr<Model> Model::CompileToFile(const std::string& path, const std::string& output,
+                                           const ModelOptions& options) {
+  SLUICE_ASSIGN_OR_RETURN(const ModelFile file, ModelFile::Open(path, options));
+  SLUICE_ASSIGN_OR_RETURN(Plan plan, file.CompileTo(output));
+  return Model(path, file.options(), std::move(plan));
 }
 
 std::span<const Port> Model::inputs() const { return plan_->inputs; }

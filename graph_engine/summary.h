@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "graph_engine/ir/tensor_type.h"
+#include "graph_engine/ir/graph.h"
 #include "graph_engine/model_options.h"
 
 namespace sluice {
@@ -24,8 +24,9 @@ struct ModelSummary {
   std::vector<std::string> unsupported;  // As FindUnsupported gives them.
 };
 
-// Of the model as it stands in the file, less what the chosen outputs do not need.
-absl::StatusOr<ModelSummary> Summarize(const std::string& path, const ModelOptions& options = {});
+// Of the model as it was imported, less what the chosen outputs do not need. It applies the options
+// to `graph`, which is then ready for Lower.
+absl::StatusOr<ModelSummary> Summarize(Graph& graph, const ModelOptions& options = {});
 
 }  // namespace sluice
 

@@ -108,3 +108,24 @@ cc_test(
         "//third_party:json",
     ],
 )
+
+cc_test(
+    name = "models_test",
+    size = "small",
+    srcs = [
+        "compile_test.cc",
+        "element_types_test.cc",
+    ],
+    deps = [
+        ":program",
+        "//graph_engine:model",
+        "//graph_engine/ops:operator",
+        "//graph_engine/testing:onnx_file",
+        "//mindrecord/testing:fixture",
+        "//runtime/base:file",
+        "//runtime/tensor",
+        "//runtime/tensor:npy",
+        "//runtime/testing:test",
+        "//third_party:json",
+    ],
+)

@@ -5,6 +5,7 @@ cc_binary(
     deps = [
         ":bench",  # Each defines commands that commands.h declares.
         ":command",
+        ":compile",  # Likewise.
         ":dispatch",
         ":inspect",  # Likewise.
         ":output",
@@ -104,6 +105,7 @@ cc_library(
         "//graph_engine:model",
         "//graph_engine/ir",
         "//graph_engine/onnx",
+        "//graph_engine/scoring:cast",
         "//runtime/base:status",
         "//runtime/tensor",
         "//runtime/tensor:npy",
@@ -159,6 +161,7 @@ cc_library(
         "//graph_engine/ir",
         "//runtime/base:file",
         "//runtime/base:status",
+        "//runtime/tensor:json",
         "//runtime/tensor:npy",
         "//runtime/threads",
         "//third_party:absl",
@@ -217,8 +220,9 @@ cc_library(
         ":model_flags",
         ":output",
         ":port_json",
-        "//graph_engine:model",
+        "//graph_engine:compiler",
         "//graph_engine:summary",
+        "//graph_engine/compiled",
         "//graph_engine/ir:printer",
         "//graph_engine/plan",
         "//graph_engine/plan:binding",
@@ -226,6 +230,22 @@ cc_library(
         "//runtime/kernels:instruction_set",
         "//third_party:absl",
         "//third_party:gflags",
+        "//third_party:json",
+    ],
+)
+
+cc_library(
+    name = "compile",
+    srcs = ["compile.cc"],
+    deps = [
+        ":command",
+        ":model_flags",
+        ":output",
+        "//graph_engine:model",
+        "//graph_engine/plan",
+        "//runtime/base:file",
+        "//runtime/base:status",
+        "//runtime/kernels:instruction_set",
         "//third_party:json",
     ],
 )

@@ -9,6 +9,7 @@ namespace sluice::cli {
 Command RunCommand();
 Command InspectCommand();
 Command BenchCommand();
+Command CompileCommand();
 Command RecordInfoCommand();
 Command RecordCatCommand();
 

@@ -1,6 +1,7 @@
 #include "tools/cli/input_files.h"
 
 #include <algorithm>
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -9,6 +10,7 @@
 #include "gflags/gflags.h"
 #include "graph_engine/ir/tensor_type.h"
 #include "graph_engine/onnx/tensor_proto.h"
+#include "graph_engine/scoring/cast.h"
 #include "runtime/base/status.h"
 #include "runtime/tensor/npy.h"
 
@@ -44,6 +46,33 @@ absl::Status NoSuchInput(const Model& model, std::string_view name) {
                          inputs.empty() ? "none" : inputs);
 }
 
+// Makes of a file's tensor what no .npy file can hold. Any other mismatch is the engine's to
+// report.
+absl::StatusOr<Tensor> Adapt(const Tensor& tensor, DType dtype) {
+  if (IsNarrow(dtype) && dtype != DType::kFloat16) return CastWithoutLoss(tensor, dtype);
+  const Container container = OuterContainer(dtype);
+  if (container == Container::kNone) return tensor;
+  std::vector<Tensor> items;
+  if (container == Container::kOptional) {
+    items.push_back(tensor);
+  } else if (container != Container::kSequence) {
+    return Unimplemented("a file cannot give a ", dtype);
+  } else if (tensor.rank() == 0 || (tensor.size() == 0 && tensor.dim(0) > 0)) {
+    return InvalidArgument("expected the items of a ", dtype, " along a first axis, found ",
+                           tensor.TypeString());
+  } else {
+    const auto owner = std::make_shared<Tensor>(tensor);
+    for (int64_t i = 0; i < tensor.dim(0); ++i) {
+      items.emplace_back(tensor.dtype(), Shape(tensor.shape().begin() + 1, tensor.shape().end()),
+                         tensor.bytes() + tensor.byte_size() / tensor.dim(0) * i, owner);
+    }
+  }
+  for (Tensor& item : items) {
+    SLUICE_ASSIGN_OR_RETURN(item, Adapt(item, ItemType(dtype)));
+  }
+  return Tensor::FromItems(dtype, std::move(items));
+}
+
 }  // namespace
 
 absl::StatusOr<InputFiles> ReadInputFlag(const Invocation& invocation) {
@@ -60,8 +89,15 @@ absl::StatusOr<std::vector<Tensor>> ReadInputFiles(const Model& model, const Inp
   for (const auto& [name, path] : files) {
     const auto port = std::ranges::find(ports, name, &Port::name);
     if (port == ports.end()) return NoSuchInput(model, name);
-    SLUICE_ASSIGN_OR_RETURN(tensors[port - ports.begin()],
+    SLUICE_ASSIGN_OR_RETURN(const Tensor tensor,
                             path.ends_with(".pb") ? ReadOnnxTensor(path) : ReadNpy(path));
+    SLUICE_ASSIGN_OR_RETURN(tensors[port - ports.begin()],
+                            Annotate(Adapt(tensor, port->type.dtype), path));
+  }
+  for (size_t i = 0; i < ports.size(); ++i) {
+    const DType dtype = ports[i].type.dtype;
+    if (tensors[i].has_data() || OuterContainer(dtype) != Container::kOptional) continue;
+    SLUICE_ASSIGN_OR_RETURN(tensors[i], Tensor::FromItems(dtype, {}));
   }
   return tensors;
 }

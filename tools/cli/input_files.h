@@ -21,7 +21,8 @@ using InputFiles = std::map<std::string, std::string>;
 // Any error is a usage error.
 absl::StatusOr<InputFiles> ReadInputFlag(const Invocation& invocation);
 
-// One tensor for each of the model's inputs, in its order. Those with no file have no data.
+// One tensor for each of the model's inputs, in its order. Those with no file have no data, but
+// for optionals, which are empty.
 absl::StatusOr<std::vector<Tensor>> ReadInputFiles(const Model& model, const InputFiles& files);
 
 // Adds to the error of a run which file each input came from, which the engine cannot know.

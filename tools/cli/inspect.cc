@@ -6,7 +6,8 @@
 
 #include "absl/strings/str_join.h"
 #include "gflags/gflags.h"
-#include "graph_engine/model.h"
+#include "graph_engine/compiled/model_file.h"
+#include "graph_engine/compiler.h"
 #include "graph_engine/summary.h"
 #include "nlohmann/json.hpp"
 #include "runtime/base/status.h"
@@ -21,13 +22,19 @@ DEFINE_bool(plan, false, "Compile the model, and list the steps that would run")
 namespace sluice::cli {
 namespace {
 
+using compiled::ModelFile;
 using Json = nlohmann::ordered_json;
 
 bool IsKnown(const Port& port, const ModelSummary& summary) {
   return port.type.has_rank() || summary.unsupported.empty();
 }
 
-Json JsonReport(const std::string& path, const ModelSummary& summary) {
+Json CompiledToJson(const ModelFile& file) {
+  return {{"recompiles_for", file.has_plan() ? Json() : Json(file.obstacle())},
+          {"options", file.options().Canonical()}};
+}
+
+Json JsonReport(const ModelFile& file, const ModelSummary& summary) {
   Json inputs = Json::array();
   Json outputs = Json::array();
   for (const Port& port : summary.inputs) inputs.push_back(PortToJson(port));
@@ -35,7 +42,8 @@ Json JsonReport(const std::string& path, const ModelSummary& summary) {
     outputs.push_back(PortToJson(port));
     if (!IsKnown(port, summary)) outputs.back()["type"] = nullptr;
   }
-  return {{"model", path},
+  return {{"model", file.name()},
+          {"compiled", file.is_compiled() ? CompiledToJson(file) : Json()},
           {"inputs", inputs},
           {"outputs", outputs},
           {"weights", summary.weights},
@@ -48,7 +56,7 @@ std::string Section(std::string_view title, const Table& rows) {
   return absl::StrCat("\n", title, "\n", FormatTable(rows.empty() ? Table{{"none"}} : rows, "  "));
 }
 
-std::string TextReport(const std::string& path, const ModelSummary& summary) {
+std::string TextReport(const ModelFile& file, const ModelSummary& summary) {
   Table inputs, outputs, operators, unsupported;
   for (const Port& port : summary.inputs) inputs.push_back({port.name, port.type.ToString()});
   for (const Port& port : summary.outputs) {
@@ -57,9 +65,17 @@ std::string TextReport(const std::string& path, const ModelSummary& summary) {
   for (const auto& [op, count] : summary.operators) operators.push_back({op, absl::StrCat(count)});
   std::ranges::stable_sort(operators, {}, [&](auto& row) { return -summary.operators.at(row[0]); });
   for (const std::string& line : summary.unsupported) unsupported.push_back({line});
-  const Table head = {
-      {"Model", path},
+  Table head = {
+      {"Model", file.name()},
       {"Weights", absl::StrCat(summary.weights, " (", FormatBytes(summary.weight_bytes), ")")}};
+  if (file.is_compiled()) {
+    head.push_back({"Compiled", file.has_plan() ? "loads as it is"
+                                                : absl::StrCat("for ", file.obstacle(),
+                                                               ", so loading compiles it again")});
+    for (const auto& [key, value] : file.options().Canonical()) {
+      head.push_back({"Option", absl::StrCat(key, "=", value)});
+    }
+  }
   return absl::StrCat(FormatTable(head), Section("Inputs", inputs), Section("Outputs", outputs),
                       Section("Operators", operators), Section("Unsupported", unsupported));
 }
@@ -67,14 +83,20 @@ std::string TextReport(const std::string& path, const ModelSummary& summary) {
 absl::Status Inspect(const Invocation& invocation) {
   const std::string& path = invocation.operands[0];
   SLUICE_ASSIGN_OR_RETURN(const ModelSettings settings, ReadModelFlags(invocation));
-  SLUICE_ASSIGN_OR_RETURN(const ModelSummary summary, Summarize(path, settings.options));
+  SLUICE_ASSIGN_OR_RETURN(const ModelFile file, ModelFile::Open(path, settings.options));
+  SLUICE_ASSIGN_OR_RETURN(Graph graph, file.Import());
+  SLUICE_ASSIGN_OR_RETURN(const ModelSummary summary,
+                          Annotate(Summarize(graph, file.options()), path));
   std::optional<PlanReport> plan;
   if (FLAGS_plan) {
-    SLUICE_ASSIGN_OR_RETURN(const Model model, Model::Load(path, settings.options));
-    SLUICE_ASSIGN_OR_RETURN(plan, PlanReport::Create(model, settings.threads));
+    SLUICE_ASSIGN_OR_RETURN(
+        Plan steps, file.has_plan() ? file.ReadPlan()
+                                    : Annotate(Lower(std::move(graph), file.options()), path));
+    SLUICE_ASSIGN_OR_RETURN(plan,
+                            Annotate(PlanReport::Create(std::move(steps), settings.threads), path));
   }
-  if (!FLAGS_json) return Print(TextReport(path, summary) + (plan ? "\n" + plan->ToText() : ""));
-  Json report = JsonReport(path, summary);
+  if (!FLAGS_json) return Print(TextReport(file, summary) + (plan ? "\n" + plan->ToText() : ""));
+  Json report = JsonReport(file, summary);
   if (plan) report["plan"] = plan->ToJson();
   return PrintJson(report);
 }

@@ -5,9 +5,12 @@
 #include <random>
 #include <string_view>
 #include <type_traits>
+#include <utility>
+#include <vector>
 
 #include "graph_engine/ir/tensor_type.h"
 #include "runtime/base/status.h"
+#include "runtime/tensor/convert.h"
 #include "tools/cli/output.h"
 
 namespace sluice::cli {
@@ -50,10 +53,13 @@ absl::StatusOr<Shape> ChooseShape(const Port& port, const SymbolSizes& sizes) {
   return shape;
 }
 
-absl::StatusOr<Tensor> MakeUp(const Port& port, const SymbolSizes& sizes,
-                              std::minstd_rand& random) {
-  SLUICE_ASSIGN_OR_RETURN(const Shape shape, ChooseShape(port, sizes));
-  SLUICE_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(port.type.dtype, shape));
+absl::StatusOr<Tensor> MakeUpTensor(DType dtype, const Shape& shape, std::minstd_rand& random) {
+  const DType plain = IsFloat(dtype) ? DType::kFloat32 : DType::kInt8;
+  SLUICE_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(IsNarrow(dtype) ? plain : dtype, shape));
+  if (dtype == DType::kString) {
+    std::ranges::fill(tensor.values<std::string_view>(), "1");
+    return tensor;
+  }
   VisitDType(tensor.dtype(), [&]<typename T>() {
     if constexpr (std::is_floating_point_v<T>) {
       for (T& value : tensor.values<T>()) value = std::uniform_real_distribution<T>()(random);
@@ -61,7 +67,31 @@ absl::StatusOr<Tensor> MakeUp(const Port& port, const SymbolSizes& sizes,
       std::ranges::fill(tensor.values<T>(), T{1});
     }
   });
-  return tensor;
+  return ConvertTensor(tensor, dtype);
+}
+
+// One item, or one key and its value, of one element.
+absl::StatusOr<Tensor> MakeUpSmallest(DType dtype, std::minstd_rand& random) {
+  const Container container = OuterContainer(dtype);
+  if (container == Container::kNone) return MakeUpTensor(dtype, {1}, random);
+  std::vector<DType> types = {ItemType(dtype)};
+  if (container == Container::kIntMap) types.insert(types.begin(), DType::kInt64);
+  if (container == Container::kStringMap) types.insert(types.begin(), DType::kString);
+  std::vector<Tensor> items;
+  for (const DType type : types) {
+    SLUICE_ASSIGN_OR_RETURN(items.emplace_back(), MakeUpSmallest(type, random));
+  }
+  return Tensor::FromItems(dtype, std::move(items));
+}
+
+absl::StatusOr<Tensor> MakeUp(const Port& port, const SymbolSizes& sizes,
+                              std::minstd_rand& random) {
+  if (IsContainer(port.type.dtype)) {
+    PrintNote(absl::StrCat("taking ", port.name, " as a ", port.type.dtype, " of one element"));
+    return MakeUpSmallest(port.type.dtype, random);
+  }
+  SLUICE_ASSIGN_OR_RETURN(const Shape shape, ChooseShape(port, sizes));
+  return MakeUpTensor(port.type.dtype, shape, random);
 }
 
 }  // namespace

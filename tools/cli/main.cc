@@ -42,7 +42,8 @@ int Main(const std::vector<std::string>& arguments) {
   // Passing the limit on a file's size is then a failed write like any other.
   std::signal(SIGXFSZ, SIG_IGN);
   const std::vector<Command> commands = {
-      RunCommand(), InspectCommand(), BenchCommand(), RecordInfoCommand(), RecordCatCommand(),
+      RunCommand(),     InspectCommand(),    BenchCommand(),
+      CompileCommand(), RecordInfoCommand(), RecordCatCommand(),
   };
   return Dispatch(commands, arguments);
 }

@@ -19,9 +19,6 @@ DEFINE_string(option, "", "Sets a session option");
 namespace sluice::cli {
 namespace {
 
-// Several times the largest machines, and far below what would exhaust a process.
-constexpr int kMaxThreads = 1024;
-
 absl::Status ReadOutputs(ModelOptions& options) {
   std::set<std::string_view> seen;
   for (const std::string_view name : absl::StrSplit(FLAGS_outputs, ',')) {
@@ -98,6 +95,12 @@ absl::StatusOr<ModelSettings> ReadModelFlags(const Invocation& invocation) {
   for (const std::string& option : invocation.All("option")) {
     SLUICE_RETURN_IF_ERROR(ReadOption(option, settings.options));
   }
+  if (const int threads = settings.options.threads; threads > 0) {
+    if (invocation.Has("threads"))
+      return UsageError("expected --threads or sluice.threads, found both");
+    settings.threads = threads;
+  }
+  SLUICE_RETURN_IF_ERROR(AsUsageError(settings.options.Check()));
   return settings;
 }
 

@@ -17,6 +17,8 @@
 #include "runtime/base/text.h"
 
 DEFINE_bool(json, false, "Print the report as JSON");
+DEFINE_string(output, "",
+              "The file to write. For rows, which are JSON Lines, - is standard output");
 
 namespace sluice::cli {
 namespace {

@@ -13,6 +13,7 @@
 #include "tools/cli/command.h"
 
 DECLARE_bool(json);
+DECLARE_string(output);
 
 namespace sluice::cli {
 

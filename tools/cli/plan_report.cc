@@ -6,7 +6,6 @@
 #include "absl/strings/str_join.h"
 #include "graph_engine/ir/printer.h"
 #include "graph_engine/plan/binding.h"
-#include "graph_engine/plan/plan.h"
 #include "nlohmann/json.hpp"
 #include "runtime/base/status.h"
 #include "runtime/kernels/instruction_set.h"
@@ -61,16 +60,15 @@ void AddRows(const Plan& plan, const std::string& prefix, Table& table) {
 
 }  // namespace
 
-absl::StatusOr<PlanReport> PlanReport::Create(const Model& model, int threads) {
+absl::StatusOr<PlanReport> PlanReport::Create(Plan plan, int threads) {
   std::vector<Tensor> inputs;
-  for (const Port& port : model.inputs()) {
+  for (const Port& port : plan.inputs) {
     const std::optional<Shape> shape = port.type.StaticShape();
-    if (!shape) return PlanReport(model, std::nullopt);
+    if (!shape) return PlanReport(std::move(plan), std::nullopt);
     inputs.emplace_back(port.type.dtype, *shape, nullptr);
   }
-  SLUICE_ASSIGN_OR_RETURN(const Binding binding,
-                          Annotate(Binder(model.plan(), threads).Bind(inputs), model.name()));
-  return PlanReport(model, binding.arena_bytes);
+  SLUICE_ASSIGN_OR_RETURN(const Binding binding, Binder(plan, threads).Bind(inputs));
+  return PlanReport(std::move(plan), binding.arena_bytes);
 }
 
 std::string PlanReport::ToText() const {
@@ -78,14 +76,14 @@ std::string PlanReport::ToText() const {
       {"Instruction set", std::string(kernels::InstructionSetName())},
       {"Arena", arena_bytes_ ? FormatBytes(*arena_bytes_) : "depends on free sizes; see --shape"}};
   Table steps = {{"Step", "Operator", "Result", "Does the work of"}};
-  AddRows(model_.plan(), "", steps);
+  AddRows(plan_, "", steps);
   return absl::StrCat("Plan\n", FormatTable(head, "  "), "\n", FormatTable(steps, "  "));
 }
 
 Json PlanReport::ToJson() const {
   return {{"instruction_set", kernels::InstructionSetName()},
           {"arena_bytes", arena_bytes_ ? Json(*arena_bytes_) : Json()},
-          {"steps", StepsToJson(model_.plan())}};
+          {"steps", StepsToJson(plan_)}};
 }
 
 }  // namespace sluice::cli

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
-#include "graph_engine/model.h"
+#include "graph_engine/plan/plan.h"
 #include "nlohmann/json_fwd.hpp"
 
 namespace sluice::cli {
@@ -16,16 +16,16 @@ namespace sluice::cli {
 class PlanReport {
  public:
   // If the inputs' shapes are all fixed, this also lays out the arena for `threads` threads.
-  static absl::StatusOr<PlanReport> Create(const Model& model, int threads);
+  static absl::StatusOr<PlanReport> Create(Plan plan, int threads);
 
   std::string ToText() const;
   nlohmann::ordered_json ToJson() const;
 
  private:
-  PlanReport(Model model, std::optional<int64_t> arena_bytes)
-      : model_(std::move(model)), arena_bytes_(arena_bytes) {}
+  PlanReport(Plan plan, std::optional<int64_t> arena_bytes)
+      : plan_(std::move(plan)), arena_bytes_(arena_bytes) {}
 
-  Model model_;
+  Plan plan_;
   std::optional<int64_t> arena_bytes_;
 };
 

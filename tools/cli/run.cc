@@ -57,7 +57,8 @@ Command RunCommand() {
       .description =
           "With --data, scores every row of a MindRecord data set or a folder of images, and\n"
           "writes one JSON object a row. With --input, runs the model once and writes its outputs\n"
-          "to --output_dir as output_0.npy, output_1.npy, ... in the model's order.",
+          "to --output_dir as output_0.npy, output_1.npy, ... in the model's order. What a\n"
+          ".npy file cannot hold, such as a map, goes to a .json file.",
       .examples = {"sluice run resnet50.onnx --data=imagenet.mindrecord0 --preprocess=imagenet "
                    "--output=scores.jsonl",
                    "sluice run model.onnx --input=ids=ids.npy,mask=mask.npy --output_dir=out"},

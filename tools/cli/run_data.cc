@@ -32,7 +32,6 @@ DEFINE_string(preprocess, "",
 DEFINE_string(label, "", "The column of true classes: report accuracy in place of the rows");
 DEFINE_int64(batch_size, 0, "The most rows in one run; by default, chosen by their size");
 DEFINE_int64(top_k, 0, "Write only the K greatest scores of an output, and their indices");
-DEFINE_string(output, "", "Write the rows, as JSON Lines, to this file; - is standard output");
 DEFINE_string(on_error, "stop", "What a damaged or unfit row does");
 
 namespace sluice::cli {

@@ -13,6 +13,7 @@
 #include "nlohmann/json.hpp"
 #include "runtime/base/file.h"
 #include "runtime/base/status.h"
+#include "runtime/tensor/json.h"
 #include "runtime/tensor/npy.h"
 #include "runtime/threads/thread_pool.h"
 #include "tools/cli/input_files.h"
@@ -25,8 +26,20 @@ DEFINE_string(output_dir, "", "The folder for output_0.npy, ...; made if it is m
 namespace sluice::cli {
 namespace {
 
-std::string OutputPath(size_t index) {
-  return std::filesystem::path(FLAGS_output_dir) / absl::StrCat("output_", index, ".npy");
+std::string OutputPath(size_t index, const Tensor& output) {
+  return std::filesystem::path(FLAGS_output_dir) /
+         absl::StrCat("output_", index, FitsNpy(output) ? ".npy" : ".json");
+}
+
+absl::StatusOr<AtomicFile> PrepareOutput(const std::string& path, const Tensor& output) {
+  RemovePartialFileOnSignal(path);
+  if (path.ends_with(".npy")) return PrepareNpy(path, output);
+  std::string text;
+  AppendJsonTensor(output, text);
+  text += '\n';
+  SLUICE_ASSIGN_OR_RETURN(AtomicFile file, AtomicFile::Create(path));
+  SLUICE_RETURN_IF_ERROR(file.Append(text));
+  return file;
 }
 
 // No file gets its name until all are written, so a full disk does not mix two runs' outputs.
@@ -38,8 +51,7 @@ absl::Status WriteOutputs(std::span<const Tensor> outputs) {
 
   std::vector<AtomicFile> files;
   for (size_t i = 0; i < outputs.size(); ++i) {
-    RemovePartialFileOnSignal(OutputPath(i));
-    SLUICE_ASSIGN_OR_RETURN(AtomicFile file, PrepareNpy(OutputPath(i), outputs[i]));
+    SLUICE_ASSIGN_OR_RETURN(AtomicFile file, PrepareOutput(OutputPath(i, outputs[i]), outputs[i]));
     files.push_back(std::move(file));
   }
   for (AtomicFile& file : files) SLUICE_RETURN_IF_ERROR(file.Commit());
@@ -50,9 +62,10 @@ absl::Status PrintOutputs(std::span<const Port> ports, std::span<const Tensor> o
   Table table;
   nlohmann::ordered_json list = nlohmann::ordered_json::array();
   for (size_t i = 0; i < outputs.size(); ++i) {
-    table.push_back({OutputPath(i), ports[i].name, outputs[i].TypeString()});
+    const std::string path = OutputPath(i, outputs[i]);
+    table.push_back({path, ports[i].name, outputs[i].TypeString()});
     list.push_back(PortToJson({ports[i].name, TensorType::Of(outputs[i])}));
-    list.back()["path"] = OutputPath(i);
+    list.back()["path"] = path;
   }
   return FLAGS_json ? PrintJson({{"outputs", list}}) : Print(FormatTable(table));
 }
@@ -69,8 +82,9 @@ absl::Status RunInputs(const Invocation& invocation) {
   SLUICE_ASSIGN_OR_RETURN(const std::vector<Tensor> inputs, ReadInputFiles(model, files));
 
   std::string missing;
-  for (const Port& port : model.inputs()) {
-    if (files.contains(port.name)) continue;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i].has_data()) continue;
+    const Port& port = model.inputs()[i];
     absl::StrAppend(&missing, missing.empty() ? "" : ", ", port.name, " ", port.type.ToString());
   }
   if (!missing.empty()) {
