@@ -8,8 +8,8 @@
 
 namespace sluice {
 
-// Fixes input shapes, selects outputs, and removes the nodes that those do not need. Fixing a named
-// size in one input fixes it in all.
+// Checks the options, fixes input shapes, selects and converts outputs, and removes the nodes that
+// those do not need.
 absl::Status ApplyInterface(const ModelOptions& options, Graph& graph);
 
 }  // namespace sluice

@@ -1,20 +1,59 @@
 #include "graph_engine/runner.h"
 
 #include <utility>
+#include <vector>
 
+#include "absl/strings/str_join.h"
 #include "graph_engine/executor/executor.h"
+#include "graph_engine/input_shapes.h"
+#include "graph_engine/option_syntax.h"
 #include "runtime/base/status.h"
 
 namespace sluice {
+namespace {
+
+ExecutorOptions OptionsToRun(const Model& model) {
+  return {.reuse_memory = model.options().reuse_memory,
+          .memory_limit = model.options().graph_memory_limit,
+          .check_inputs = [model](std::span<const Tensor> inputs) {
+            return CheckRanges(model.options(), model.inputs(), inputs);
+          }};
+}
+
+absl::Status PrepareGears(const Model& model, Executor& executor) {
+  const Gears& gears = model.options().gears;
+  SLUICE_ASSIGN_OR_RETURN(const auto inputs, GearInputs(model.options(), model.inputs()));
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    SLUICE_RETURN_IF_ERROR(Annotate(executor.Prepare(inputs[i]), GearKey(gears.kind), ": gear ",
+                                    absl::StrJoin(gears.sizes[i], ",")));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 Runner::Runner(Model model, ThreadPool& pool)
-    : model_(std::move(model)), executor_(std::make_unique<Executor>(model_.plan(), pool)) {}
+    : model_(std::move(model)),
+      executor_(std::make_unique<Executor>(model_.plan(), pool, OptionsToRun(model_))),
+      gears_status_(Annotate(PrepareGears(model_, *executor_), model_.name())) {}
 Runner::Runner(Runner&&) noexcept = default;
 Runner::~Runner() = default;
 
+absl::Status Runner::Prepare(std::span<const Tensor> inputs) {
+  SLUICE_RETURN_IF_ERROR(gears_status_);
+  return Annotate(executor_->Prepare(inputs), model_.name());
+}
+
 absl::StatusOr<std::span<const Tensor>> Runner::Run(std::span<const Tensor> inputs,
                                                     std::span<const Tensor> buffers) {
+  SLUICE_RETURN_IF_ERROR(gears_status_);
   return Annotate(executor_->Run(inputs, buffers), model_.name());
+}
+
+absl::StatusOr<std::span<Tensor>> Runner::RunOwned(std::span<const Tensor> inputs,
+                                                   std::span<const Tensor> buffers) {
+  SLUICE_RETURN_IF_ERROR(gears_status_);
+  return Annotate(executor_->RunOwned(inputs, buffers), model_.name());
 }
 
 void Runner::Observe(StepObserver* observer) { executor_->set_observer(observer); }

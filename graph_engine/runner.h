@@ -21,13 +21,19 @@ class Executor;
 class StepObserver;
 
 // All that running a model changes. One thread uses a Runner at a time; any number of Runners may
-// run one model at once. Running input shapes that are among the last 64 seen allocates nothing.
+// run one model at once. Running input shapes that are prepared, or among the last 64 seen,
+// allocates nothing.
 class Runner {
  public:
-  // `pool` must outlive the Runner.
+  // `pool` must outlive the Runner. It prepares the model's gears; if that fails, so does each
+  // call.
   Runner(Model model, ThreadPool& pool);
   Runner(Runner&&) noexcept;
   ~Runner();
+
+  // Binds the shapes of `inputs`, which need no data, for good, and reserves their arena. The last
+  // run's results end here.
+  absl::Status Prepare(std::span<const Tensor> inputs);
 
   // `inputs` and the results are in the model's order. The results point into the Runner's memory,
   // and last until its next run. An error names the model, and the input or node.
@@ -38,12 +44,18 @@ class Runner {
   absl::StatusOr<std::span<const Tensor>> Run(std::span<const Tensor> inputs,
                                               std::span<const Tensor> buffers = {});
 
+  // The same, but each result that has no buffer owns its memory, and the caller may move it out.
+  // That memory serves a later run once the caller has let go of it.
+  absl::StatusOr<std::span<Tensor>> RunOwned(std::span<const Tensor> inputs,
+                                             std::span<const Tensor> buffers = {});
+
   // `observer` sees the steps of later runs. Null removes it.
   void Observe(StepObserver* observer);
 
  private:
   Model model_;
   std::unique_ptr<Executor> executor_;
+  absl::Status gears_status_;
 };
 
 }  // namespace sluice

@@ -7,7 +7,10 @@ namespace sluice {
 RunnerPool::RunnerPool(Model model, ThreadPool& threads)
     : model_(std::move(model)), threads_(threads) {}
 
+RunnerPool::~RunnerPool() { delete last_.load(); }
+
 RunnerPool::Lease RunnerPool::Take() {
+  if (Runner* last = last_.exchange(nullptr)) return {last, Return{this}};
   std::unique_ptr<Runner> runner;
   if (const std::lock_guard lock(mutex_); !idle_.empty()) {
     runner = std::move(idle_.back());
@@ -18,8 +21,10 @@ RunnerPool::Lease RunnerPool::Take() {
 }
 
 void RunnerPool::Return::operator()(Runner* runner) const {
+  Runner* earlier = pool->last_.exchange(runner);
+  if (!earlier) return;
   const std::lock_guard lock(pool->mutex_);
-  pool->idle_.emplace_back(runner);
+  pool->idle_.emplace_back(earlier);
 }
 
 }  // namespace sluice

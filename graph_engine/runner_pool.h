@@ -5,6 +5,7 @@
 #ifndef SLUICE_GRAPH_ENGINE_RUNNER_POOL_H_
 #define SLUICE_GRAPH_ENGINE_RUNNER_POOL_H_
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -27,6 +28,7 @@ class RunnerPool {
 
   // `threads` must outlive the pool.
   RunnerPool(Model model, ThreadPool& threads);
+  ~RunnerPool();
 
   // The Runner that was returned last, whose memory is the likeliest to be in the cache.
   Lease Take();
@@ -36,6 +38,8 @@ class RunnerPool {
  private:
   const Model model_;
   ThreadPool& threads_;
+  // An idle Runner, or null. Runs that do not overlap use only this, and take no lock.
+  std::atomic<Runner*> last_ = nullptr;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Runner>> idle_;
 };

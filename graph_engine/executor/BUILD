@@ -11,8 +11,16 @@ cc_library(
 
 cc_library(
     name = "executor",
-    srcs = ["executor.cc"],
-    hdrs = ["executor.h"],
+    srcs = [
+        "executor.cc",
+        "results.cc",
+    ],
+    hdrs = [
+        "binding_cache.h",
+        "executor.h",
+        "memory_budget.h",
+        "result_memory.h",
+    ],
     deps = [
         ":observer",
         "//graph_engine/plan",

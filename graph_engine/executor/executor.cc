@@ -1,8 +1,6 @@
 #include "graph_engine/executor/executor.h"
 
 #include <algorithm>
-#include <cstring>
-#include <functional>
 #include <utility>
 
 #include "runtime/base/status.h"
@@ -17,57 +15,65 @@ using Mode = BoundStep::Mode;
 // are never touched cost nothing.
 constexpr int64_t kMaxDoubledArena = 256 << 20;
 
-bool Overlaps(const Tensor& tensor, const std::byte* data, int64_t size) {
-  return std::less()(tensor.bytes(), data + size) &&
-         std::less()(data, tensor.bytes() + tensor.byte_size());
-}
-
 }  // namespace
 
-Executor::Executor(const Plan& plan, ThreadPool& pool)
+Executor::Executor(const Plan& plan, ThreadPool& pool, ExecutorOptions options)
     : plan_(plan),
       pool_(pool),
-      binder_(plan, pool.threads()),
+      options_(std::move(options)),
+      binder_(plan, pool.threads(), options_.reuse_memory),
+      budget_(std::make_shared<MemoryBudget>(options_.memory_limit)),
       input_copies_(plan.inputs.size()),
       redirects_(plan.values.size()),
-      results_(plan.outputs.size()) {}
+      results_(plan.outputs.size()),
+      result_memory_(plan.outputs.size()),
+      owners_(plan.outputs.size()) {}
+
+Executor::~Executor() {
+  FreeMemory();
+  for (Buffer& copy : input_copies_) budget_->Free(copy);
+}
+
+absl::Status Executor::Prepare(std::span<const Tensor> inputs) {
+  SLUICE_RETURN_IF_ERROR(SelectBinding(inputs));
+  SLUICE_RETURN_IF_ERROR(PrepareMemory());
+  bindings_.PinCurrent();
+  return absl::OkStatus();
+}
 
 absl::StatusOr<std::span<const Tensor>> Executor::Run(std::span<const Tensor> inputs,
                                                       std::span<const Tensor> buffers) {
-  const ScopedFloatMode float_mode;
-  SLUICE_RETURN_IF_ERROR(SelectBinding(inputs));
-  SLUICE_RETURN_IF_ERROR(AttachInputs(inputs));
-  SLUICE_RETURN_IF_ERROR(AttachBuffers(inputs, buffers));
-  SLUICE_RETURN_IF_ERROR(PrepareMemory());
-  for (size_t i = 0; i < plan_.steps.size(); ++i) {
-    const Step& step = plan_.steps[i];
-    if (const absl::Status status = RunStep(step, binding().steps[i]); !status.ok()) {
-      return Annotate(status, step.Describe());
-    }
-    for (Slot slot : step.releases) Release(slot);
-  }
+  SLUICE_RETURN_IF_ERROR(Attach(inputs, buffers));
+  SLUICE_RETURN_IF_ERROR(RunWithinBudget());
   SLUICE_RETURN_IF_ERROR(CollectResults(buffers));
   return results_;
 }
 
-absl::Status Executor::SelectBinding(std::span<const Tensor> inputs) {
-  const auto found = std::ranges::find_if(bindings_, [&](const Binding& candidate) {
-    return std::ranges::equal(inputs, std::span(candidate.tensors).first(plan_.inputs.size()),
-                              SameType);
-  });
-  if (found != bindings_.end()) {
-    bindings_.splice(bindings_.begin(), bindings_, found);
-    return absl::OkStatus();
+absl::StatusOr<std::span<Tensor>> Executor::RunOwned(std::span<const Tensor> inputs,
+                                                     std::span<const Tensor> buffers) {
+  SLUICE_RETURN_IF_ERROR(Attach(inputs, buffers));
+  SLUICE_RETURN_IF_ERROR(AttachOwnedResults(buffers));
+  SLUICE_RETURN_IF_ERROR(RunWithinBudget());
+  SLUICE_RETURN_IF_ERROR(CollectResults(buffers));
+  for (size_t i = 0; i < results_.size(); ++i) {
+    if (buffers.empty() || !buffers[i].has_data()) SLUICE_RETURN_IF_ERROR(OwnResult(i));
   }
+  return results_;
+}
+
+absl::Status Executor::SelectBinding(std::span<const Tensor> inputs) {
+  if (bindings_.Find(inputs, plan_.inputs.size())) return absl::OkStatus();
+  const ScopedFloatMode float_mode;
   SLUICE_ASSIGN_OR_RETURN(Binding fresh, binder_.Bind(inputs));
-  bindings_.push_front(std::move(fresh));
-  if (bindings_.size() > kMaxBindings) bindings_.pop_back();
+  if (options_.check_inputs) SLUICE_RETURN_IF_ERROR(options_.check_inputs(inputs));
+  bindings_.Add(std::move(fresh));
   return absl::OkStatus();
 }
 
-bool Executor::Owns(const Tensor& tensor) const {
-  const auto holds = [&](const Buffer& b) { return Overlaps(tensor, b.data(), b.size()); };
-  return holds(arena_) || std::ranges::any_of(loans_, holds, &Loan::buffer);
+absl::Status Executor::Attach(std::span<const Tensor> inputs, std::span<const Tensor> buffers) {
+  SLUICE_RETURN_IF_ERROR(SelectBinding(inputs));
+  SLUICE_RETURN_IF_ERROR(AttachInputs(inputs));
+  return AttachBuffers(inputs, buffers);
 }
 
 absl::Status Executor::AttachInputs(std::span<const Tensor> inputs) {
@@ -79,7 +85,7 @@ absl::Status Executor::AttachInputs(std::span<const Tensor> inputs) {
     }
     // A result of the last run is about to be overwritten.
     if (!data || Owns(inputs[i])) {
-      SLUICE_RETURN_IF_ERROR(input_copies_[i].Reserve(inputs[i].byte_size()));
+      SLUICE_RETURN_IF_ERROR(budget_->Reserve(input_copies_[i], inputs[i].byte_size()));
       std::copy_n(data, inputs[i].byte_size(), input_copies_[i].data());
       data = input_copies_[i].data();
     }
@@ -90,44 +96,43 @@ absl::Status Executor::AttachInputs(std::span<const Tensor> inputs) {
   return absl::OkStatus();
 }
 
-// A result is computed straight into its buffer, unless an input or another result is there.
-absl::Status Executor::AttachBuffers(std::span<const Tensor> inputs,
-                                     std::span<const Tensor> buffers) {
-  if (!buffers.empty() && buffers.size() != results_.size()) {
-    return InvalidArgument("expected ", results_.size(), " output buffers, found ", buffers.size());
-  }
-  for (Slot slot : plan_.output_slots) redirects_[plan_.values[slot].root] = nullptr;
-  for (size_t i = 0; i < buffers.size(); ++i) {
-    if (!buffers[i].has_data()) continue;
-    const auto overlaps = [&](const Tensor& other) {
-      return other.has_data() && Overlaps(other, buffers[i].bytes(), buffers[i].byte_size());
-    };
-    if (Owns(buffers[i]) || std::ranges::any_of(buffers.first(i), overlaps)) {
-      return InvalidArgument("the buffer of output '", plan_.outputs[i].name,
-                             "' overlaps another, or an earlier result");
-    }
-    if (IsIndirect(buffers[i].dtype())) {
-      return InvalidArgument("output '", plan_.outputs[i].name, "': a buffer cannot hold ",
-                             buffers[i].dtype());
-    }
-    const Slot slot = plan_.output_slots[i];
-    const Slot root = plan_.values[slot].root;
-    if (SameType(buffers[i], binding().tensors[slot]) &&
-        buffers[i].byte_size() == binding().tensors[root].byte_size() &&
-        std::ranges::none_of(inputs, overlaps)) {
-      redirects_[root] = buffers[i].bytes();
-    }
-  }
-  return absl::OkStatus();
-}
-
 absl::Status Executor::PrepareMemory() {
   for (Loan& loan : loans_) loan.holder = kNoSlot;
   store_.Clear();
   const int64_t needed = binding().arena_bytes;
-  return arena_.Reserve(needed <= arena_.size()
-                            ? needed
-                            : std::max(needed, std::min(2 * arena_.size(), kMaxDoubledArena)));
+  const bool exact = needed <= arena_.size() || budget_->is_limited();
+  return budget_->Reserve(
+      arena_, exact ? needed : std::max(needed, std::min(2 * arena_.size(), kMaxDoubledArena)));
+}
+
+void Executor::FreeMemory() {
+  children_.clear();
+  budget_->Free(arena_);
+  budget_->Free(dynamic_scratch_);
+  for (Loan& loan : loans_) budget_->Free(loan.buffer);
+}
+
+// What earlier runs left behind must not fail a run that fits by itself.
+absl::Status Executor::RunWithinBudget() {
+  const bool may_retry = options_.memory_limit && budget_->held() > 0;
+  absl::Status status = RunSteps();
+  if (!may_retry || !absl::IsResourceExhausted(status)) return status;
+  FreeMemory();
+  return RunSteps();
+}
+
+absl::Status Executor::RunSteps() {
+  const ScopedFloatMode float_mode;
+  SLUICE_RETURN_IF_ERROR(PrepareMemory());
+  for (size_t i = 0; i < plan_.steps.size(); ++i) {
+    const Step& step = plan_.steps[i];
+    if (const absl::Status status = RunStep(step, binding().steps[i]); !status.ok()) {
+      return Annotate(status, step.Describe());
+    }
+    if (!options_.reuse_memory) continue;
+    for (Slot slot : step.releases) Release(slot);
+  }
+  return absl::OkStatus();
 }
 
 std::byte* Executor::PlacePlannedOutputs(const Step& step, const BoundStep& bound) {
@@ -141,7 +146,7 @@ std::byte* Executor::PlacePlannedOutputs(const Step& step, const BoundStep& boun
 
 absl::StatusOr<std::byte*> Executor::PlaceDynamicOutputs(const Step& step) {
   SLUICE_ASSIGN_OR_RETURN(const int64_t scratch_bytes, binder_.BindDynamicStep(step, binding()));
-  SLUICE_RETURN_IF_ERROR(dynamic_scratch_.Reserve(scratch_bytes));
+  SLUICE_RETURN_IF_ERROR(budget_->Reserve(dynamic_scratch_, scratch_bytes));
   for (size_t i = 0; i < step.outputs.size() && !step.is_view && !step.op->sizes_own_outputs();
        ++i) {
     SLUICE_RETURN_IF_ERROR(AllocateOutput(i, binding().tensors[step.outputs[i]].shape()));
@@ -170,29 +175,6 @@ absl::Status Executor::RunStep(const Step& step, const BoundStep& bound) {
   return absl::OkStatus();
 }
 
-absl::Status Executor::CollectResults(std::span<const Tensor> buffers) {
-  // All are checked before any is written, so that a failed run leaves kept state as it was.
-  for (size_t i = 0; i < results_.size(); ++i) {
-    results_[i] = binding().tensors[plan_.output_slots[i]];
-    if (IsIndirect(results_[i].dtype())) {
-      // Its elements may point into an input or into the store.
-      SLUICE_ASSIGN_OR_RETURN(results_[i], results_[i].CloneSharingItems());
-    }
-    if (!buffers.empty() && buffers[i].has_data() && !SameType(buffers[i], results_[i])) {
-      return InvalidArgument("the buffer of output '", plan_.outputs[i].name, "': expected ",
-                             results_[i].TypeString(), ", found ", buffers[i].TypeString());
-    }
-  }
-  for (size_t i = 0; i < buffers.size(); ++i) {
-    if (!buffers[i].has_data()) continue;
-    if (buffers[i].bytes() != results_[i].bytes()) {
-      std::copy_n(results_[i].bytes(), results_[i].byte_size(), buffers[i].bytes());
-    }
-    results_[i] = buffers[i];
-  }
-  return absl::OkStatus();
-}
-
 void Executor::Release(Slot slot) {
   const auto loan = std::ranges::find(loans_, slot, &Loan::holder);
   if (loan != loans_.end()) loan->holder = kNoSlot;
@@ -204,7 +186,7 @@ absl::Status Executor::AllocateOutput(size_t index, const Shape& shape) {
   SLUICE_ASSIGN_OR_RETURN(const int64_t bytes, ByteSize(tensor.dtype(), shape));
   const auto free = std::ranges::find(loans_, kNoSlot, &Loan::holder);
   Loan& loan = free != loans_.end() ? *free : loans_.emplace_back();
-  SLUICE_RETURN_IF_ERROR(loan.buffer.Reserve(bytes));
+  SLUICE_RETURN_IF_ERROR(budget_->Reserve(loan.buffer, bytes));
   loan.holder = slot;
   tensor = Tensor(tensor.dtype(), shape, loan.buffer.data());
   return absl::OkStatus();
@@ -214,7 +196,10 @@ absl::StatusOr<std::span<const Tensor>> Executor::RunSubgraph(size_t index,
                                                               std::span<const Tensor> inputs) {
   const Plan& subplan = current_step_->subplans[index];
   std::unique_ptr<Executor>& child = children_[&subplan];
-  if (!child) child = std::make_unique<Executor>(subplan, pool_);
+  if (!child) {
+    child = std::make_unique<Executor>(subplan, pool_, ExecutorOptions{options_.reuse_memory});
+    child->budget_ = budget_;
+  }
   child->set_observer(observer_);
   return child->Run(inputs);
 }

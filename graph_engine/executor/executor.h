@@ -3,14 +3,19 @@
 #define SLUICE_GRAPH_ENGINE_EXECUTOR_EXECUTOR_H_
 
 #include <cstddef>
-#include <list>
+#include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
+#include "graph_engine/executor/binding_cache.h"
+#include "graph_engine/executor/memory_budget.h"
 #include "graph_engine/executor/observer.h"
+#include "graph_engine/executor/result_memory.h"
 #include "graph_engine/plan/binding.h"
 #include "graph_engine/plan/plan.h"
 #include "runtime/tensor/buffer.h"
@@ -19,46 +24,67 @@
 
 namespace sluice {
 
-// For one thread at a time. Runner, in model.h, states the contract of Run.
+struct ExecutorOptions {
+  bool reuse_memory = true;
+  // For the arena, scratch and values of data-dependent size, with those of subgraphs.
+  std::optional<int64_t> memory_limit;
+  // If set, it may refuse a new set of input shapes that the plan accepts.
+  std::function<absl::Status(std::span<const Tensor>)> check_inputs;
+};
+
+// For one thread at a time. Runner, in runner.h, states the contracts.
 class Executor final : private StepServices {
  public:
-  // The least recently used binding goes when there are more. They all share one arena.
-  static constexpr size_t kMaxBindings = 64;
-
   // Both must outlive the executor.
-  Executor(const Plan& plan, ThreadPool& pool);
+  Executor(const Plan& plan, ThreadPool& pool, ExecutorOptions options = {});
+  ~Executor();
+
+  absl::Status Prepare(std::span<const Tensor> inputs);
 
   absl::StatusOr<std::span<const Tensor>> Run(std::span<const Tensor> inputs,
                                               std::span<const Tensor> buffers = {});
+  absl::StatusOr<std::span<Tensor>> RunOwned(std::span<const Tensor> inputs,
+                                             std::span<const Tensor> buffers = {});
 
   void set_observer(StepObserver* observer) { observer_ = observer; }
 
  private:
-  // Moves the binding for these inputs to the front of `bindings_`.
+  // Makes the binding for these inputs the current one.
   absl::Status SelectBinding(std::span<const Tensor> inputs);
+  absl::Status Attach(std::span<const Tensor> inputs, std::span<const Tensor> buffers);
   absl::Status AttachInputs(std::span<const Tensor> inputs);
-  absl::Status AttachBuffers(std::span<const Tensor> inputs, std::span<const Tensor> buffers);
   absl::Status PrepareMemory();
+  // All but the copies of inputs.
+  void FreeMemory();
+  absl::Status RunWithinBudget();
+  absl::Status RunSteps();
   absl::Status RunStep(const Step& step, const BoundStep& bound);
   // Each returns the step's scratch.
   std::byte* PlacePlannedOutputs(const Step& step, const BoundStep& bound);
   absl::StatusOr<std::byte*> PlaceDynamicOutputs(const Step& step);
-  absl::Status CollectResults(std::span<const Tensor> buffers);
   void Release(Slot slot);
+
+  // These are in results.cc.
   bool Owns(const Tensor& tensor) const;
+  absl::Status AttachBuffers(std::span<const Tensor> inputs, std::span<const Tensor> buffers);
+  absl::Status AttachOwnedResults(std::span<const Tensor> buffers);
+  absl::Status CollectResults(std::span<const Tensor> buffers);
+  absl::Status OwnResult(size_t index);
 
   absl::Status AllocateOutput(size_t index, const Shape& shape) override;
   absl::StatusOr<std::span<const Tensor>> RunSubgraph(size_t index,
                                                       std::span<const Tensor> inputs) override;
 
-  Binding& binding() { return bindings_.front(); }
+  Binding& binding() { return bindings_.current(); }
 
   const Plan& plan_;
   ThreadPool& pool_;
+  const ExecutorOptions options_;
   StepObserver* observer_ = nullptr;
   Binder binder_;
-  std::list<Binding> bindings_;
+  BindingCache bindings_;  // They all share one arena.
 
+  std::shared_ptr<MemoryBudget> budget_;
   Buffer arena_;
   // A value of data-dependent size borrows the first buffer that is free. That is the same one on
   // every run, so each soon has its final size.
@@ -78,6 +104,9 @@ class Executor final : private StepServices {
   std::vector<const Tensor*> step_inputs_;
   std::vector<const Tensor*> step_outputs_;
   std::vector<Tensor> results_;
+  // By output, for RunOwned: where results go, and the buffer that this run computes one into.
+  std::vector<ResultMemory> result_memory_;
+  std::vector<std::shared_ptr<Buffer>> owners_;
 };
 
 }  // namespace sluice

@@ -56,7 +56,8 @@ absl::Status CheckInputs(std::span<const Port> ports, std::span<const Tensor> in
 
 }  // namespace
 
-Binder::Binder(const Plan& plan, int threads) : plan_(plan), threads_(threads) {
+Binder::Binder(const Plan& plan, int threads, bool reuse_memory)
+    : plan_(plan), threads_(threads), reuse_memory_(reuse_memory) {
   for (const PlanValue& value : plan.values) {
     const TensorType& type = types_.emplace_back(value.type);
     constants_.push_back(
@@ -90,6 +91,7 @@ absl::StatusOr<Binding> Binder::Bind(std::span<const Tensor> inputs) {
       arena.Free(bound.scratch);
       if (arena.peak() > kMaxArenaBytes) return InvalidArgument(step.Describe(), ": too large");
     }
+    if (!reuse_memory_) continue;
     for (Slot slot : step.releases) arena.Free(binding.blocks[slot]);
   }
   binding.arena_bytes = arena.peak();

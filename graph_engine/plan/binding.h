@@ -36,7 +36,8 @@ struct Binding {
 // Keeps its working memory from one binding to the next.
 class Binder {
  public:
-  Binder(const Plan& plan, int threads);
+  // Without `reuse_memory`, no two values share a place in the arena.
+  Binder(const Plan& plan, int threads, bool reuse_memory = true);
 
   // Checks the inputs' types and shapes against the plan. Their data is not read.
   absl::StatusOr<Binding> Bind(std::span<const Tensor> inputs);
@@ -52,6 +53,7 @@ class Binder {
 
   const Plan& plan_;
   const int threads_;
+  const bool reuse_memory_;
   std::vector<TensorType> types_;  // By slot.
   // By slot: what every binding starts from. The plan owns the data, so a copy counts no
   // references.

@@ -1,0 +1,38 @@
+// Memory for one output's results, which the caller may keep for as long as it likes.
+#ifndef SLUICE_GRAPH_ENGINE_EXECUTOR_RESULT_MEMORY_H_
+#define SLUICE_GRAPH_ENGINE_EXECUTOR_RESULT_MEMORY_H_
+
+#include <array>
+#include <cstdint>
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "runtime/base/status.h"
+#include "runtime/tensor/buffer.h"
+
+namespace sluice {
+
+// It remembers the last two buffers that it gave out, and gives one out again once nobody else
+// holds it. So a caller that replaces each result by the next causes no allocation.
+class ResultMemory {
+ public:
+  absl::StatusOr<std::shared_ptr<Buffer>> Take(int64_t size) {
+    for (const std::shared_ptr<Buffer>& recent : recent_) {
+      if (recent.use_count() != 1) continue;
+      // Unlike reading the count, raising it orders this thread after the buffer's last user.
+      std::shared_ptr<Buffer> buffer = recent;
+      SLUICE_RETURN_IF_ERROR(buffer->Reserve(size));
+      return buffer;
+    }
+    SLUICE_ASSIGN_OR_RETURN(Buffer fresh, Buffer::Allocate(size));
+    recent_[1] = std::move(recent_[0]);
+    return recent_[0] = std::make_shared<Buffer>(std::move(fresh));
+  }
+
+ private:
+  std::array<std::shared_ptr<Buffer>, 2> recent_;
+};
+
+}  // namespace sluice
+
+#endif  // SLUICE_GRAPH_ENGINE_EXECUTOR_RESULT_MEMORY_H_
