@@ -6,6 +6,8 @@
 
 #include "graph_engine/model.h"
 #include "graph_engine/runner.h"
+#include "graph_engine/session/graph_builder.h"
+#include "graph_engine/session/session.h"
 #include "graph_engine/testing/graphs.h"
 #include "graph_engine/testing/networks.h"
 #include "runtime/base/arithmetic.h"
@@ -60,6 +62,43 @@ TEST(AllocationTest, AWarmRunAllocatesNothingWhileShapesAlternate) {
       const std::vector requests = {RandomInputs(model, 2), RandomInputs(model, 9)};
       EXPECT_GT(AllocationsToRun(runner, requests), 0);
       EXPECT_EQ(AllocationsToRun(runner, requests), 0) << text;
+    }
+  }
+}
+
+TEST(AllocationTest, GearsAreBoundAheadAndOutlastOtherShapes) {
+  ModelOptions options;
+  ASSERT_OK(options.Set("ge.inputShape", "x:-1"));
+  ASSERT_OK(options.Set("ge.dynamicBatchSize", "1,500"));
+  ASSERT_OK_AND_ASSIGN(const Model model,
+                       TestModel("graph(x: float32[n]) { y = Neg(x) return y }", options));
+  Runner runner(model, ThreadPool::Serial());
+  std::vector<std::vector<Tensor>> others;
+  for (int64_t size = 2; size < 100; ++size) others.push_back(RandomInputs(model, size));
+  const std::vector gears = {RandomInputs(model, 1), RandomInputs(model, 500)};
+  EXPECT_GT(AllocationsToRun(runner, {others[0]}), 0);
+  EXPECT_EQ(AllocationsToRun(runner, gears), 0);
+  EXPECT_GT(AllocationsToRun(runner, others), 0);
+  EXPECT_EQ(AllocationsToRun(runner, gears), 0);
+  EXPECT_GT(AllocationsToRun(runner, {others[0]}), 0);
+}
+
+TEST(AllocationTest, AWarmCallOfASessionAllocatesNothing) {
+  for (const bool assigns : {false, true}) {
+    GraphBuilder b;
+    const auto y = b.Op("Relu", {b.Input("x", DType::kFloat32, {1})});
+    b.Output("y", y);
+    if (assigns) b.Assign(b.Variable("last", DType::kFloat32, {1}), y);
+    Engine engine;
+    ASSERT_OK(engine.Initialize());
+    Session session(engine);
+    ASSERT_OK(session.AddGraph(1, b.Build().value()));
+    const Tensor x = Tensor::From<float>({1}, {1});
+    std::vector<Tensor> outputs;
+    for (int run = 0; run < 6; ++run) {
+      const int64_t before = allocations;
+      EXPECT_TRUE(session.RunGraph(1, {x}, outputs).ok());
+      EXPECT_EQ(allocations > before, run < 2) << run;
     }
   }
 }
