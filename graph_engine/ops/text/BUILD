@@ -4,5 +4,31 @@ package(default_visibility = ["//:engine_users"])
 
 operator_library(
     name = "text",
-    srcs = [],
+    srcs = [
+        "murmur_hash.cc",
+        "pattern.h",
+        "split.cc",
+        "strings.cc",
+        "tf_idf.cc",
+        "unicode.cc",
+    ],
+    hdrs = ["unicode.h"],
+    deps = [
+        "//graph_engine/ops/ml:tables",
+        "//runtime/base:text",
+        "//runtime/kernels:loop_nest",
+        "//third_party:re2",
+    ],
+)
+
+cc_test(
+    name = "text_test",
+    size = "small",
+    srcs = ["text_test.cc"],
+    deps = [
+        ":text",
+        "//graph_engine/testing:operators",
+        "//runtime/testing:test",
+        "//third_party:absl",
+    ],
 )
