@@ -31,12 +31,16 @@ cc_library(
     deps = [
         "//graph_engine/ops/array",
         "//graph_engine/ops/control",
+        "//graph_engine/ops/image",
         "//graph_engine/ops/math",
         "//graph_engine/ops/microsoft",
         "//graph_engine/ops/ml",
         "//graph_engine/ops/nn",
         "//graph_engine/ops/quantized",
+        "//graph_engine/ops/recurrent",
+        "//graph_engine/ops/signal",
         "//graph_engine/ops/text",
+        "//graph_engine/ops/vision",
     ],
 )
 

@@ -88,12 +88,80 @@ cc_library(
 )
 
 cc_library(
+    name = "patches",
+    srcs = ["patches.cc"],
+    hdrs = ["patches.h"],
+    deps = [
+        ":window",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "planar_conv",
+    srcs = ["planar_conv.cc"],
+    hdrs = ["planar_conv.h"],
+    deps = [
+        ":conv",
+        ":copy",
+        ":patches",
+        ":window",
+        "//runtime/base:status",
+        "//runtime/tensor",
+        "//runtime/threads",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "real_gemm",
+    srcs = ["real_gemm.cc"],
+    hdrs = ["real_gemm.h"],
+    deps = [
+        ":gemm",
+        "//runtime/threads",
+    ],
+)
+
+kernel_library(
+    name = "rms_norm",
+)
+
+cc_library(
     name = "attention",
     srcs = ["attention.cc"],
     hdrs = ["attention.h"],
     deps = [
         ":gemm",
         ":normalize",
+        "//runtime/threads",
+    ],
+)
+
+cc_library(
+    name = "grouped_attention",
+    srcs = ["grouped_attention.cc"],
+    hdrs = ["grouped_attention.h"],
+    deps = [
+        ":attention",
+        ":gemm",
+        "//runtime/threads",
+        "//third_party:absl",
+    ],
+)
+
+kernel_library(
+    name = "quantize",
+    inlines = ["quantize-inl.h"],
+    deps = ["//runtime/tensor"],
+)
+
+kernel_library(
+    name = "integer_gemm",
+    inlines = ["quantize-inl.h"],
+    deps = [
+        ":grid",
+        ":quantize",
         "//runtime/threads",
     ],
 )
@@ -117,6 +185,7 @@ cc_test(
     srcs = [
         "elementwise_test.cc",
         "gemm_test.cc",
+        "integer_test.cc",
         "normalize_test.cc",
         "window_test.cc",
     ],
@@ -130,8 +199,10 @@ cc_test(
         ":copy",
         ":gemm",
         ":grid",
+        ":integer_gemm",
         ":loop_nest",
         ":normalize",
+        ":quantize",
         ":testing",
         ":window",
         "//runtime/testing:test",

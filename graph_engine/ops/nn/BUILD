@@ -6,12 +6,24 @@ operator_library(
     name = "nn",
     srcs = [
         "attention.cc",
+        "channel_norm.cc",
         "conv.cc",
-        "normalization.cc",
+        "conv_transpose.cc",
+        "deform_conv.cc",
+        "filters.cc",
+        "filters.h",
+        "layer_norm.cc",
         "pool.cc",
+        "softmax.cc",
+        "unpool.cc",
         "window.cc",
     ],
-    hdrs = ["window.h"],
+    hdrs = [
+        "real.h",
+        "scratch.h",
+        "stencil.h",
+        "window.h",
+    ],
     deps = [
         "//graph_engine/ops/math",
         "//runtime/kernels:attention",
@@ -20,6 +32,28 @@ operator_library(
         "//runtime/kernels:copy",
         "//runtime/kernels:loop_nest",
         "//runtime/kernels:normalize",
+        "//runtime/kernels:patches",
+        "//runtime/kernels:planar_conv",
+        "//runtime/kernels:real_gemm",
+        "//runtime/kernels:rms_norm",
         "//runtime/kernels:window",
+    ],
+)
+
+cc_test(
+    name = "nn_test",
+    size = "small",
+    srcs = [
+        "conv_test.cc",
+        "normalization_test.cc",
+        "pool_test.cc",
+    ],
+    tags = ["threaded"],
+    deps = [
+        ":nn",
+        "//graph_engine/testing:graphs",
+        "//graph_engine/testing:operators",
+        "//runtime/testing:test",
+        "//third_party:absl",
     ],
 )

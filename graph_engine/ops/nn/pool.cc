@@ -1,31 +1,33 @@
 // Pooling: ONNX's in any number of dimensions, and the channels-last kind of the layout pass.
+#include <algorithm>
 #include <cmath>
+#include <limits>
 #include <optional>
 
+#include "graph_engine/ops/nn/real.h"
 #include "graph_engine/ops/nn/window.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/scalar.h"
 #include "graph_engine/ops/shapes.h"
 #include "runtime/kernels/channelwise.h"
+#include "runtime/kernels/patches.h"
 
 namespace sluice {
 namespace {
 
 using kernels::Pooling;
+using kernels::Volume;
+using kernels::WindowAxis;
 
 enum class Extent : uint8_t { kWindow, kGlobal };
 
-class Pool : public Operator {
+class PoolBase : public Operator {
  public:
-  Pool(AttributeReader& attributes, Pooling pooling, Extent extent, Layout layout)
-      : window_(attributes), pooling_(pooling), layout_(layout) {
+  PoolBase(AttributeReader& attributes, Extent extent, Layout layout = Layout::kChannelsFirst)
+      : window_(attributes), layout_(layout) {
     if (extent == Extent::kGlobal) return;
     taps_ = attributes.Require<Shape>("kernel_shape");
-    if (pooling == Pooling::kMax) {
-      attributes.Ignore("storage_order");  // It is about the output Indices.
-    } else if (attributes.Flag("count_include_pad")) {
-      pooling_ = Pooling::kPaddedAverage;
-    }
+    attributes.Fail(Annotate(ByteSize(DType::kUint8, *taps_).status(), "kernel_shape"));
   }
 
   absl::Status Infer(InputTypes in, OutputTypes out) const override {
@@ -34,66 +36,204 @@ class Pool : public Operator {
     const Dims taps = taps_ ? Dims(taps_->begin(), taps_->end()) : Dims(image.begin(), image.end());
     SLUICE_ASSIGN_OR_RETURN(out[0].dims, window_.OutputDims(*in[0].dims, layout_, taps,
                                                             in[0].dim(ChannelAxis(layout_))));
+    if (out.has(1)) out[1].dims = out[0].dims;
     return absl::OkStatus();
   }
 
+ protected:
+  WindowAxes Place(const Tensor& x) const {
+    return window_.Place(x, layout_, taps_ ? *taps_ : SpatialPart<int64_t>(x.shape(), layout_));
+  }
+
+  // Folds each window in order from `start`, by `step(state, pointer to an element)`. Then calls
+  // `finish(state, position in the plane, offset in the output)`. Channels come first.
+  template <typename T, typename State, typename Step, typename Finish>
+  static void Reduce(const RunContext& c, const WindowAxes& axes, State start, Step step,
+                     Finish finish) {
+    constexpr int64_t kTile = 512;
+    const int64_t plane = Volume(axes, &WindowAxis::input);
+    const int64_t positions = Volume(axes, &WindowAxis::output);
+    const bool whole = positions == 1 && std::ranges::all_of(axes, [](const WindowAxis& axis) {
+                         return axis.Taps(0).size() == axis.input;
+                       });
+    // Small planes share a walk over the windows.
+    const int64_t stack = std::max<int64_t>(kTile / positions, 1);
+    c.pool.ForRanges(c.out[0].size() / positions, plane, [&](Range planes, int /*thread*/) {
+      State states[kTile];
+      for (int64_t p = planes.begin; p < planes.end; p += stack) {
+        const int64_t count = std::min(stack, planes.end - p);
+        const T* x = c.in[0].data<T>();
+        for (int64_t first = 0; first < positions; first += kTile) {
+          const int64_t width = std::min(kTile, positions - first);
+          std::fill_n(states, count * width, start);
+          for (int64_t k = 0; whole && k < count; ++k) {
+            const T* from = x + (p + k) * plane;
+            for (int64_t i = 0; i < plane; ++i) states[k] = step(states[k], from + i);
+          }
+          kernels::ForEachPatchRun(axes, {first, whole ? first : first + width}, [&](auto run) {
+            for (int64_t k = 0; k < count; ++k) {
+              const T* from = x + (p + k) * plane + run.source;
+              State* to = states + k * width + run.position;
+              for (int64_t i = 0; i < run.count; ++i) to[i] = step(to[i], from + i * run.step);
+            }
+          });
+          for (int64_t k = 0; k < count; ++k) {
+            for (int64_t i = 0; i < width; ++i) {
+              finish(states[k * width + i], first + i, (p + k) * positions + first + i);
+            }
+          }
+        }
+      }
+    });
+  }
+
+ private:
+  Window window_;
+  Layout layout_;
+  std::optional<Shape> taps_;  // Nothing for the whole image.
+};
+
+class MaxPool : public PoolBase {
+ public:
+  MaxPool(AttributeReader& attributes, Extent extent)
+      : PoolBase(attributes, extent), column_major_(attributes.Flag("storage_order")) {}
+
   absl::Status Run(const RunContext& c) const override {
-    const Tensor& x = c.in[0];
-    const std::span<const int64_t> taps = taps_ ? *taps_ : SpatialPart<int64_t>(x.shape(), layout_);
-    if (layout_ == Layout::kChannelsLast) {
-      kernels::Pool(pooling_, window_.PlaceChannelsLast(x, taps), x.data<float>(),
-                    c.out[0].data<float>(), c.pool);
-      return absl::OkStatus();
+    if (c.in[0].dtype() == DType::kInt8) {
+      Compute<int8_t>(c);
+    } else if (c.in[0].dtype() == DType::kUint8) {
+      Compute<uint8_t>(c);
+    } else {
+      VisitReal(c.in[0].dtype(), [&]<typename T>() { Compute<T>(c); });
     }
-    const WindowAxes axes = window_.Place(x, layout_, taps);
-    const Shape positions = OutputShape(axes);
-    const int64_t plane = AxisSplit(x.shape(), 1).inner;
-    c.pool.ForEach(x.dim(0) * x.dim(1), [&](int64_t i, int /*thread*/) {
-      float* out = c.out[0].data<float>() + i * NumElements(positions);
-      Shape position(axes.size(), 0);
-      do {
-        *out++ = Reduce(x.data<float>() + i * plane, axes, position);
-      } while (kernels::NextIndex(position, positions));
+    return absl::OkStatus();
+  }
+
+ private:
+  template <typename T>
+  void Compute(const RunContext& c) const {
+    using Limits = std::numeric_limits<T>;
+    constexpr T kLeast = Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
+    const WindowAxes axes = Place(c.in[0]);
+    T* out = c.out[0].data<T>();
+    if (!c.out.has(1)) {
+      return Reduce<T>(
+          c, axes, kLeast, [](T maximum, const T* x) { return kMax(maximum, *x); },
+          [=](T maximum, int64_t /*position*/, int64_t i) { out[i] = maximum; });
+    }
+    // The first of the largest, or the first NaN. A window that is all padding has index -1.
+    Reduce<T>(
+        c, axes, static_cast<const T*>(nullptr),
+        [](const T* best, const T* x) {
+          return !best || *x > *best || (std::isnan(*x) && !std::isnan(*best)) ? x : best;
+        },
+        [&](const T* best, int64_t /*position*/, int64_t i) {
+          out[i] = best ? *best : kLeast;
+          c.out[1].data<int64_t>()[i] = best ? Index(axes, best - c.in[0].data<T>()) : -1;
+        });
+  }
+
+  // storage_order applies within a plane.
+  int64_t Index(const WindowAxes& axes, int64_t offset) const {
+    if (!column_major_) return offset;
+    int64_t index = 0;
+    for (size_t i = axes.size(); i-- > 0; offset /= axes[i].input) {
+      index = index * axes[i].input + offset % axes[i].input;
+    }
+    return offset * Volume(axes, &WindowAxis::input) + index;
+  }
+
+  bool column_major_;
+};
+
+class AveragePool : public PoolBase {
+ public:
+  AveragePool(AttributeReader& attributes, Extent extent)
+      : PoolBase(attributes, extent), padded_(attributes.Flag("count_include_pad")) {}
+
+  absl::Status Run(const RunContext& c) const override {
+    const WindowAxes axes = Place(c.in[0]);
+    VisitReal(c.in[0].dtype(), [&]<typename T>() {
+      T* out = c.out[0].data<T>();
+      Reduce<T>(
+          c, axes, 0.0, [](double sum, const T* x) { return sum + *x; },
+          [&](double sum, int64_t position, int64_t i) { out[i] = sum / Count(axes, position); });
     });
     return absl::OkStatus();
   }
 
  private:
-  float Reduce(const float* plane, const WindowAxes& axes, const Shape& position) const {
-    float maximum = -INFINITY;
-    double sum = 0;
-    ForEachTap(axes, position, [&](int64_t source, int64_t /*tap*/) {
-      maximum = kMax(maximum, plane[source]);
-      sum += plane[source];
-    });
-    for (size_t i = 0; i < axes.size(); ++i) {
-      const bool padded = pooling_ == Pooling::kPaddedAverage;
-      sum /= (padded ? axes[i].PaddedTaps(position[i]) : axes[i].Taps(position[i])).size();
+  int64_t Count(const WindowAxes& axes, int64_t position) const {
+    int64_t count = 1;
+    for (size_t i = axes.size(); i-- > 0; position /= axes[i].output) {
+      const int64_t at = position % axes[i].output;
+      count *= (padded_ ? axes[i].PaddedTaps(at) : axes[i].Taps(at)).size();
     }
-    return pooling_ == Pooling::kMax ? maximum : static_cast<float>(sum);
+    return count;
   }
 
-  Window window_;
-  Pooling pooling_;
-  Layout layout_;
-  std::optional<Shape> taps_;  // Nothing for the whole image.
+  bool padded_;
 };
 
-Registration RegisterPool(std::string_view name, Pooling pooling, Extent extent) noexcept {
-  const Layout layout =
-      name.starts_with("sluice.") ? Layout::kChannelsLast : Layout::kChannelsFirst;
-  return Register<Pool>(name, "float32 -> float32", pooling, extent, layout);
+class LpPool : public PoolBase {
+ public:
+  LpPool(AttributeReader& attributes, Extent extent)
+      : PoolBase(attributes, extent), p_(ReadSize(attributes, "p", 2)) {}
+
+  absl::Status Run(const RunContext& c) const override {
+    VisitReal(c.in[0].dtype(), [&]<typename T>() {
+      T* out = c.out[0].data<T>();
+      Reduce<T>(
+          c, Place(c.in[0]), 0.0, [&](double sum, const T* x) { return sum + Power(*x); },
+          [&](double sum, int64_t /*position*/, int64_t i) { out[i] = std::pow(sum, 1 / p_); });
+    });
+    return absl::OkStatus();
+  }
+
+ private:
+  double Power(double x) const { return p_ == 2 ? x * x : std::pow(std::abs(x), p_); }
+
+  double p_;
+};
+
+class ChannelsLastPool : public PoolBase {
+ public:
+  ChannelsLastPool(AttributeReader& attributes, Pooling pooling, Extent extent)
+      : PoolBase(attributes, extent, Layout::kChannelsLast), pooling_(pooling) {
+    if (pooling == Pooling::kMax) {
+      attributes.Ignore("storage_order");  // It is about the output Indices.
+    } else if (attributes.Flag("count_include_pad")) {
+      pooling_ = Pooling::kPaddedAverage;
+    }
+  }
+
+  absl::Status Run(const RunContext& c) const override {
+    const Tensor& x = c.in[0];
+    const WindowAxes axes = Place(x);
+    kernels::Pool(pooling_, {x.dim(0), x.dim(3), axes[0], axes[1]}, x.data<float>(),
+                  c.out[0].data<float>(), c.pool);
+    return absl::OkStatus();
+  }
+
+ private:
+  Pooling pooling_;
+};
+
+Registration RegisterChannelsLast(std::string_view name, Pooling pooling, Extent extent) noexcept {
+  return Register<ChannelsLastPool>(name, "float32 -> float32", pooling, extent);
 }
 
 const Registration kOperators[] = {
-    RegisterPool("MaxPool", Pooling::kMax, Extent::kWindow),
-    RegisterPool("AveragePool", Pooling::kAverage, Extent::kWindow),
-    RegisterPool("GlobalMaxPool", Pooling::kMax, Extent::kGlobal),
-    RegisterPool("GlobalAveragePool", Pooling::kAverage, Extent::kGlobal),
-    RegisterPool("sluice.MaxPool", Pooling::kMax, Extent::kWindow),
-    RegisterPool("sluice.AveragePool", Pooling::kAverage, Extent::kWindow),
-    RegisterPool("sluice.GlobalMaxPool", Pooling::kMax, Extent::kGlobal),
-    RegisterPool("sluice.GlobalAveragePool", Pooling::kAverage, Extent::kGlobal),
+    Register<MaxPool>("MaxPool", "real|int8|uint8 -> real|int8|uint8, int64?", Extent::kWindow),
+    Register<AveragePool>("AveragePool", "real -> real", Extent::kWindow),
+    Register<LpPool>("LpPool", "real -> real", Extent::kWindow),
+    Register<MaxPool>("GlobalMaxPool", "real -> real", Extent::kGlobal),
+    Register<AveragePool>("GlobalAveragePool", "real -> real", Extent::kGlobal),
+    Register<LpPool>("GlobalLpPool", "real -> real", Extent::kGlobal),
+    RegisterChannelsLast("sluice.MaxPool", Pooling::kMax, Extent::kWindow),
+    RegisterChannelsLast("sluice.AveragePool", Pooling::kAverage, Extent::kWindow),
+    RegisterChannelsLast("sluice.GlobalMaxPool", Pooling::kMax, Extent::kGlobal),
+    RegisterChannelsLast("sluice.GlobalAveragePool", Pooling::kAverage, Extent::kGlobal),
 };
 
 }  // namespace

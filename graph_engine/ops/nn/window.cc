@@ -25,11 +25,26 @@ absl::Status CheckLength(std::string_view name, const Shape& values, size_t expe
   return InvalidArgument(name, ": expected ", expected, " numbers, found ", ShapeToString(values));
 }
 
+bool IsWindowSize(const Dim& taps) {
+  return !taps.is_constant() || (taps.value() >= 1 && taps.value() <= INT32_MAX);
+}
+
 }  // namespace
+
+int64_t ReadSize(AttributeReader& attributes, std::string_view name,
+                 std::optional<int64_t> fallback) {
+  const int64_t size =
+      fallback ? attributes.Int(name, *fallback) : attributes.Require<int64_t>(name);
+  if (size < 1 || size > kLargestSetting) {
+    attributes.Fail(
+        InvalidArgument(name, ": expected a number from 1 to ", kLargestSetting, ", found ", size));
+  }
+  return size;
+}
 
 absl::Status CheckImageRank(const TensorType& image, Layout layout) {
   return layout == Layout::kChannelsLast ? CheckRank("X", image, 4, 4)
-                                         : CheckRank("X", image, 3, INT64_MAX);
+                                         : CheckRank("X", image, 3, 32);
 }
 
 Window::Window(AttributeReader& attributes)
@@ -48,6 +63,12 @@ Window::Window(AttributeReader& attributes)
     attributes.Fail(InvalidArgument(
         "auto_pad: expected NOTSET, SAME_UPPER, SAME_LOWER or VALID, found '", mode, "'"));
   }
+}
+
+absl::Status Window::CheckLengths(size_t rank) const {
+  SLUICE_RETURN_IF_ERROR(CheckLength("pads", pads_, 2 * rank));
+  SLUICE_RETURN_IF_ERROR(CheckLength("strides", strides_, rank));
+  return CheckLength("dilations", dilations_, rank);
 }
 
 kernels::WindowAxis Window::Settings(size_t axis, size_t rank) const {
@@ -75,15 +96,12 @@ absl::StatusOr<Dims> Window::OutputDims(const Dims& image, Layout layout, std::s
                            DimsToString(input));
   };
   if (taps.size() != input.size()) return misfit();
-  SLUICE_RETURN_IF_ERROR(CheckLength("pads", pads_, 2 * input.size()));
-  SLUICE_RETURN_IF_ERROR(CheckLength("strides", strides_, input.size()));
-  SLUICE_RETURN_IF_ERROR(CheckLength("dilations", dilations_, input.size()));
+  SLUICE_RETURN_IF_ERROR(CheckLengths(input.size()));
   Dims dims = {image[0]};
   for (size_t i = 0; i < input.size(); ++i) {
     dims.push_back(OutputSize(Settings(i, input.size()), input[i], taps[i]));
     if (dims.back().is_constant() && dims.back().value() < 1) return misfit();
-    if (taps[i].is_constant() && (taps[i].value() < 1 || taps[i].value() > INT32_MAX))
-      return misfit();
+    if (!IsWindowSize(taps[i])) return misfit();
   }
   dims.insert(layout == Layout::kChannelsFirst ? dims.begin() + 1 : dims.end(), channels);
   return dims;
@@ -111,6 +129,71 @@ kernels::ImageWindow Window::PlaceChannelsLast(const Tensor& image,
                                                std::span<const int64_t> taps) const {
   const WindowAxes axes = Place(image, Layout::kChannelsLast, taps);
   return {image.dim(0), image.dim(3), axes[0], axes[1]};
+}
+
+TransposedWindow::TransposedWindow(AttributeReader& attributes)
+    : window_(attributes),
+      output_padding_(ReadSetting(attributes, "output_padding", 0)),
+      output_shape_(attributes.Find<Shape>("output_shape").value_or(Shape())) {}
+
+Dim TransposedWindow::PaddedSize(size_t axis, size_t rank, const Dim& positions,
+                                 const Dim& taps) const {
+  const kernels::WindowAxis settings = window_.Settings(axis, rank);
+  return (positions - 1) * settings.stride + (taps - 1) * settings.dilation +
+         (output_padding_.empty() ? 1 : output_padding_[axis] + 1);
+}
+
+Dim TransposedWindow::Size(size_t axis, size_t rank, const Dim& positions, const Dim& taps) const {
+  // Some exporters write the batch and the channels there too.
+  if (!output_shape_.empty()) return output_shape_[output_shape_.size() - rank + axis];
+  const kernels::WindowAxis settings = window_.Settings(axis, rank);
+  if (window_.padding_ != Window::Padding::kExplicit) return positions * settings.stride;
+  return PaddedSize(axis, rank, positions, taps) - (settings.pad_before + settings.pad_after);
+}
+
+absl::StatusOr<Dims> TransposedWindow::OutputDims(const Dims& x, std::span<const Dim> taps,
+                                                  const Dim& channels) const {
+  const std::span<const Dim> positions = SpatialPart<Dim>(x, Layout::kChannelsFirst);
+  const size_t rank = positions.size();
+  const auto misfit = [&] {
+    return InvalidArgument("a window of ", DimsToString(taps), " at ", DimsToString(positions),
+                           " positions makes no image");
+  };
+  if (taps.size() != rank) return misfit();
+  SLUICE_RETURN_IF_ERROR(window_.CheckLengths(rank));
+  SLUICE_RETURN_IF_ERROR(CheckLength("output_padding", output_padding_, rank));
+  if (output_shape_.size() != rank + 2) {
+    SLUICE_RETURN_IF_ERROR(CheckLength("output_shape", output_shape_, rank));
+  }
+  Dims dims = {x[0], channels};
+  for (size_t i = 0; i < rank; ++i) {
+    dims.push_back(Size(i, rank, positions[i], taps[i]));
+    if (dims.back().is_constant() && dims.back().value() < 1) return misfit();
+    if (!IsWindowSize(taps[i])) return misfit();
+    // With the limits on the settings, this keeps the padded size from overflow.
+    if (positions[i].is_constant() && positions[i].value() > INT32_MAX) return misfit();
+  }
+  return dims;
+}
+
+WindowAxes TransposedWindow::Place(std::span<const int64_t> x,
+                                   std::span<const int64_t> taps) const {
+  const size_t rank = taps.size();
+  WindowAxes axes;
+  for (size_t i = 0; i < rank; ++i) {
+    kernels::WindowAxis& axis = axes.emplace_back(window_.Settings(i, rank));
+    axis.output = x[i + 2];
+    axis.taps = taps[i];
+    axis.input = Size(i, rank, axis.output, axis.taps).value();
+    if (output_shape_.empty() && window_.padding_ == Window::Padding::kExplicit) continue;
+    // A result that is larger than the windows reach gets the rest at its end.
+    const int64_t total =
+        std::max<int64_t>(PaddedSize(i, rank, axis.output, axis.taps).value() - axis.input, 0);
+    axis.pad_after =
+        window_.padding_ == Window::Padding::kSameUpper ? total - total / 2 : total / 2;
+    axis.pad_before = total - axis.pad_after;
+  }
+  return axes;
 }
 
 }  // namespace sluice

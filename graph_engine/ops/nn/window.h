@@ -3,7 +3,9 @@
 #define SLUICE_GRAPH_ENGINE_OPS_NN_WINDOW_H_
 
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <string_view>
 
 #include "absl/container/inlined_vector.h"
 #include "absl/status/statusor.h"
@@ -25,7 +27,11 @@ std::span<const T> SpatialPart(std::span<const T> dims, Layout layout) {
 // The axis of the channels.
 inline int64_t ChannelAxis(Layout layout) { return layout == Layout::kChannelsFirst ? 1 : -1; }
 
-// Channels-last operators are two-dimensional.
+// An attribute from 1 to 2^20. With no fallback, it is required.
+int64_t ReadSize(AttributeReader& attributes, std::string_view name,
+                 std::optional<int64_t> fallback = std::nullopt);
+
+// Channels-last operators are two-dimensional. Others take up to 32 dimensions in all.
 absl::Status CheckImageRank(const TensorType& image, Layout layout);
 
 using WindowAxes = absl::InlinedVector<kernels::WindowAxis, 3>;
@@ -44,8 +50,11 @@ class Window {
   kernels::ImageWindow PlaceChannelsLast(const Tensor& image, std::span<const int64_t> taps) const;
 
  private:
+  friend class TransposedWindow;
+
   enum class Padding : uint8_t { kExplicit, kSameUpper, kSameLower };
 
+  absl::Status CheckLengths(size_t rank) const;
   // Leaves the input, output and taps unset.
   kernels::WindowAxis Settings(size_t axis, size_t rank) const;
   Dim OutputSize(const kernels::WindowAxis& axis, const Dim& input, const Dim& taps) const;
@@ -53,6 +62,28 @@ class Window {
   Padding padding_ = Padding::kExplicit;
   Shape pads_, strides_, dilations_;
   bool round_up_;
+};
+
+// A window whose positions are given, and whose image is the result. Channels come first.
+class TransposedWindow {
+ public:
+  // Reads output_padding and output_shape too.
+  explicit TransposedWindow(AttributeReader& attributes);
+
+  // The dimensions of the result, which has `channels`. `x` has an element for each position.
+  absl::StatusOr<Dims> OutputDims(const Dims& x, std::span<const Dim> taps,
+                                  const Dim& channels) const;
+
+  // For sizes that OutputDims has accepted. The `input` of each axis is the result's size.
+  WindowAxes Place(std::span<const int64_t> x, std::span<const int64_t> taps) const;
+
+ private:
+  // The size of the result along an axis, before and after its padding is cut off.
+  Dim PaddedSize(size_t axis, size_t rank, const Dim& positions, const Dim& taps) const;
+  Dim Size(size_t axis, size_t rank, const Dim& positions, const Dim& taps) const;
+
+  Window window_;
+  Shape output_padding_, output_shape_;
 };
 
 // The positions of a window over one channel of one image.
