@@ -19,6 +19,7 @@ private_libraries(
         binary = "//tools/python_package/native:_native." + abi + ".so",
         libraries = ":libraries",
         path = "sluice/_native." + suffix + ".so",
+        visibility = ["//tools/python_package/tests:__pkg__"],
     )
     for abi, suffix in {
         "abi3": "abi3",

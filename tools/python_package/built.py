@@ -18,12 +18,16 @@ from tools.dev.workspace import ROOT, bazel
 __all__ = ["sluice"]
 
 
+def _remove(folder: str, owner: int) -> None:
+    # A forked child runs the same handlers at exit.
+    if os.getpid() == owner:
+        shutil.rmtree(folder)
+
+
 def _unpack() -> str:
     bazel("build", "--show_result=0", "//tools/python_package:cp311")
     folder = tempfile.mkdtemp(prefix="sluice-package-")
-    # A forked child runs the same handlers at exit.
-    owner = os.getpid()
-    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(folder))
+    atexit.register(_remove, folder, os.getpid())
     with zipfile.ZipFile(ROOT / "bazel-bin/tools/python_package/cp311.zip") as archive:
         archive.extractall(folder)
     return folder

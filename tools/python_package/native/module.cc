@@ -2,6 +2,7 @@
 #include <pthread.h>
 
 #include <memory>
+#include <mutex>
 #include <new>
 #include <shared_mutex>
 #include <string>
@@ -17,11 +18,12 @@
 namespace sluice::python {
 namespace {
 
-// A fork waits for the loads in progress. They take locks inside libonnx and protobuf, which would
-// stay taken in the child.
+// Forks and the exit wait for the loads in progress. Those take locks inside libonnx and protobuf,
+// which would stay taken in a child, and use tables that the exit destroys.
 std::shared_mutex loading;
 
-void MakeForksWaitForLoads() {
+void GuardLoads() {
+  Py_AtExit([] { const std::lock_guard lock(loading); });
   pthread_atfork([] { loading.lock(); }, [] { loading.unlock(); },
                  // Only the thread that took the lock can release it, and the child's is another.
                  [] { new (&loading) std::shared_mutex; });
@@ -54,12 +56,19 @@ void Construct(Session* session, const nb::bytes& source, bool is_path, nb::hand
                const std::string& precision, const nb::list& settings) {
   const ModelOptions options = ValueOrThrow(MakeOptions(threads, precision, settings));
   const std::string_view bytes = View(source);
+  // Taken with the GIL held, and given up before asking for it again.
+  std::shared_lock taken(loading);
   Model model = ValueOrThrow(WithoutGil([&] {
-    const std::shared_lock lock(loading);
+    const std::shared_lock lock = std::move(taken);
     return is_path ? Model::Load(std::string(bytes), options)
                    : Model::Parse(bytes, "model", options);
   }));
   new (session) Session(std::move(model), options.threads);
+}
+
+// NumPy, too, gives up the GIL while it copies.
+nb::list Run(Session& session, nb::handle names, nb::handle feed, nb::handle buffers) {
+  return ParkingAtExit([&] { return session.Run(names, feed, buffers); });
 }
 
 nb::object DescribeDim(const Dim& dim) {
@@ -97,15 +106,16 @@ nb::dict DescribeMetadata(const Session& session) {
 
 }  // namespace
 
-NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
+NB_MODULE(_native, module) {
   ImportNumpy();
-  MakeForksWaitForLoads();
+  GuardLoads();
+  PrepareForParking();
   // A daemon thread, or one that a fork left behind, rightly holds its session at exit.
   nb::set_leak_warnings(false);
 
-  nb::class_<Session>(module, "Session")
+  nb::class_<Session>(module, "Session")  // NOLINT(performance-unnecessary-value-param)
       .def("__init__", &Construct, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg())
-      .def("run", &Session::Run, nb::arg().none(), nb::arg().none(), nb::arg().none())
+      .def("run", &Run, nb::arg().none(), nb::arg().none(), nb::arg().none())
       .def("inputs", [](const Session& self) { return DescribePorts(self.model().inputs()); })
       .def("outputs", [](const Session& self) { return DescribePorts(self.model().outputs()); })
       .def("metadata", &DescribeMetadata);

@@ -35,11 +35,12 @@ def _check_device(device_type: str, device_id: int) -> None:
 def _array_at(address: int, element_type: DTypeLike | int, shape: Sequence[int]) -> NDArray[Any]:
     dtype = _dtype(element_type)
     size = math.prod(shape) * dtype.itemsize
-    if size > 0 and address <= 0:
-        raise ValueError(f"expected the address of a buffer, found {address}")
-    if size == 0:
+    if min(shape, default=1) <= 0:
         return np.empty(shape, dtype)
-    return np.frombuffer((ctypes.c_char * size).from_address(address), dtype).reshape(shape)
+    if address <= 0:
+        raise ValueError(f"expected the address of a buffer, found {address}")
+    memory = memoryview((ctypes.c_char * size).from_address(address))
+    return np.frombuffer(memory, dtype).reshape(shape)
 
 
 class OrtValue:

@@ -1,5 +1,6 @@
 """A loaded model."""
 
+import operator
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
@@ -43,6 +44,8 @@ class InferenceSession:
             pairs.append((key, str(int(value) if isinstance(value, bool) else value)))
         if threads is None:
             threads = self._settings.intra_op_num_threads or None
+        if threads is not None:
+            threads = operator.index(threads)
 
         is_path = not isinstance(path_or_bytes, bytes)
         source = os.fsencode(path_or_bytes)

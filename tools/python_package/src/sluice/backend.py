@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import onnx
@@ -22,7 +22,7 @@ __all__ = [
     "supports_device",
 ]
 
-_Model = onnx.ModelProto | bytes | str | os.PathLike[str]
+_Model: TypeAlias = onnx.ModelProto | bytes | str | os.PathLike[str]
 _SESSION_ARGUMENTS = ("sess_options", "threads", "precision", "options")
 
 

@@ -1,0 +1,180 @@
+"""The Python package installs with pip, lives beside its peers, and answers as they do."""
+
+import itertools
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+import numpy as np
+import onnx.parser
+import onnxruntime
+import torch
+
+from tools.dev.workspace import ROOT, output_of
+from tools.models import catalog
+from tools.models.agreement import check_agreement
+from tools.python_package.built import sluice
+
+DIGITS = ROOT / "tools/examples/digits"
+
+# Each makes its library work, error handling included.
+USES = {
+    "sluice": """
+session = sluice.InferenceSession(MODEL)
+assert session.run(None, {"x": [[-1, 2]]})[0].tolist() == [[0, 2]]
+with suppress(ValueError):
+    sluice.InferenceSession(MODEL[:-5])""",
+    "torch": """
+assert torch.ones(99, 99).mm(torch.ones(99, 99)).max() == 99
+with suppress(RuntimeError):
+    torch.ones(2).view(3)""",
+    "onnx": """
+onnx.checker.check_model(MODEL, full_check=True)
+with suppress(onnx.checker.ValidationError):
+    onnx.checker.check_model(onnx.ModelProto())""",
+    "onnxruntime": """
+peer = onnxruntime.InferenceSession(MODEL)
+assert peer.run(None, {"x": [[-1, 2]]})[0].tolist() == [[0, 2]]""",
+}
+
+
+def model(text):
+    header = '<ir_version: 10, opset_import: ["": 21, "ai.onnx.ml": 3]>'
+    return onnx.parser.parse_model(header + text).SerializeToString()
+
+
+RELU = model("g(float[n,2] x) => (float[n,2] y) { y = Relu(x) }")
+PRELUDE = f"from contextlib import suppress\nMODEL = {RELU!r}\n"
+
+
+def run(*command, **keywords):
+    result = subprocess.run(command, capture_output=True, text=True, check=False, **keywords)
+    assert result.returncode == 0, f"{command} ended with {result.returncode}:\n{result.stderr}"
+    return result
+
+
+def ports(session):
+    return [(p.name, p.type, p.shape) for p in session.get_inputs() + session.get_outputs()]
+
+
+def plain(value):
+    if isinstance(value, np.ndarray):
+        return value.dtype.name, value.tolist()
+    return [plain(item) for item in value] if isinstance(value, list) else value
+
+
+def typical_script(ort):
+    options = ort.SessionOptions()
+    options.intra_op_num_threads = 2
+    options.log_severity_level = 3
+    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_ALL
+    options.execution_mode = ort.ExecutionMode.ORT_SEQUENTIAL
+    session = ort.InferenceSession(
+        catalog.model_path("minilm"), sess_options=options, providers=["CPUExecutionProvider"]
+    )
+    feed = catalog.text_inputs([5, 9])
+    name = session.get_outputs()[0].name
+    (returned,) = session.run([name], feed, ort.RunOptions())
+
+    binding = session.io_binding()
+    for key, array in feed.items():
+        binding.bind_ortvalue_input(key, ort.OrtValue.ortvalue_from_numpy(array))
+    bound = torch.empty(returned.shape)
+    binding.bind_output(name, "cpu", 0, np.float32, tuple(bound.shape), bound.data_ptr())
+    session.run_with_iobinding(binding)
+
+    meta = session.get_modelmeta()
+    facts = ports(session), meta.producer_name, meta.graph_name, meta.custom_metadata_map
+    return facts, returned, bound.numpy()
+
+
+class Scores(torch.utils.data.Dataset):
+    def __init__(self):
+        self.session = sluice.InferenceSession(RELU, threads=2)
+
+    def __len__(self):
+        return 8
+
+    def __getitem__(self, index):
+        return self.session.run(None, {"x": torch.full((50_000, 2), index - 3.0)})[0].max()
+
+
+class PeersCheck(unittest.TestCase):
+    def test_a_script_for_onnx_runtime_gives_the_same(self):
+        facts, *arrays = typical_script(sluice)
+        peer_facts, *peer_arrays = typical_script(onnxruntime)
+        self.assertEqual(facts, peer_facts)
+        for ours, theirs in zip(arrays, peer_arrays, strict=True):
+            check_agreement(ours, theirs, "MiniLM")
+
+    def test_types_and_values_are_those_of_onnx_runtime(self):
+        identity = "g({0} x) => ({0} y) {{ y = Identity(x) }}".format
+        zipped = """g(float[n,2] x) => (seq(map(string, float)) y) {
+            y = ai.onnx.ml.ZipMap<classlabels_strings=["a", "b"]>(x) }"""
+        vector = """g(map(int64, float) x) => (float[1,2] y) {
+            y = ai.onnx.ml.DictVectorizer<int64_vocabulary=[4, 5]>(x) }"""
+        for text, value in [
+            (identity("float16[n,?,1]"), np.float16([[[1.5]]])),
+            (identity("int64[n]"), [1.7, -2]),
+            (identity("bool"), np.array(True)),
+            (identity("string[n]"), np.array(["é", None, 1.5], object)),
+            (identity("seq(double[n])"), [np.zeros(2), np.ones(1)]),
+            (identity("optional(seq(float[n]))"), None),
+            (zipped, np.float32([[1, 2]])),
+            (vector, {5: 2.0}),
+        ]:
+            with self.subTest(text):
+                ours, theirs = (ort.InferenceSession(model(text)) for ort in (sluice, onnxruntime))
+                self.assertEqual(ports(ours), ports(theirs))
+                feed = {"x": value}
+                self.assertEqual(plain(ours.run(None, feed)), plain(theirs.run(None, feed)))
+
+    def test_imports_before_and_after_its_peers(self):
+        environment = os.environ | {"PYTHONPATH": os.environ["SLUICE_PACKAGE"]}
+        for order in (list(USES), list(reversed(USES))):
+            steps = [f"import {name}{USES[name]}" for name in order]
+            script = PRELUDE + "\n".join(itertools.chain(steps, steps))
+            self.assertEqual(run(sys.executable, "-c", script, env=environment).stderr, "")
+
+    def test_runs_in_the_forked_workers_of_a_data_loader(self):
+        scores = Scores()
+        self.assertEqual(scores[7], 4)
+        loader = torch.utils.data.DataLoader(
+            scores, batch_size=None, num_workers=2, multiprocessing_context="fork", timeout=60
+        )
+        self.assertEqual([float(score) for score in loader], [0, 0, 0, 0, 1, 2, 3, 4])
+
+
+class InstallCheck(unittest.TestCase):
+    def check_install(self, lock):
+        base = output_of("third_party/conda/install.sh", f"third_party/locks/{lock}.lock").strip()
+        environment = {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
+        with tempfile.TemporaryDirectory() as folder:
+            python = Path(folder, "bin/python")
+            run(f"{base}/bin/python", "-m", "venv", folder)
+            run(python, "-m", "pip", "install", ".", cwd=ROOT, env=environment)
+
+            script = (
+                f"{PRELUDE}import sluice{USES['sluice']}\nprint(open('/proc/self/maps').read())"
+            )
+            maps = run(python, "-c", script, cwd=folder, env={}).stdout.splitlines()
+            libraries = [line.split()[-1] for line in maps if "libsluice_" in line]
+            self.assertTrue(libraries and all(path.startswith(folder) for path in libraries))
+            self.assertEqual([line for line in maps if "bazel" in line or str(ROOT) in line], [])
+
+            data = f"--data={DIGITS}/test.mindrecord"
+            rows = run(f"{folder}/bin/sluice", "run", DIGITS / "model.onnx", data, env={}).stdout
+            self.assertIn('"outputs"', rows.splitlines()[-1])
+
+    def test_installs_for_python_3_11(self):
+        self.check_install("python")
+
+    def test_installs_for_the_stable_abi(self):
+        self.check_install("bindings")
+
+
+if __name__ == "__main__":
+    unittest.main()

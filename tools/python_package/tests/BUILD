@@ -1,0 +1,35 @@
+config_setting(
+    name = "asan",
+    values = {"features": "asan"},
+)
+
+config_setting(
+    name = "tsan",
+    values = {"features": "tsan"},
+)
+
+[
+    sh_test(
+        name = file.removesuffix(".py"),
+        size = "small",
+        srcs = ["run.sh"],
+        args = [
+            "$(rootpath @sluice_bindings//:python)",
+            "$(rootpath //tools/python_package:cp311)",
+            "$(rootpath " + file + ")",
+        ],
+        data = [
+            file,
+            "graphs.py",
+            "//tools/python_package:cp311",
+            "@sluice_bindings//:python",
+        ],
+        # A sanitizer's run-time library has to be in the interpreter itself.
+        target_compatible_with = select({
+            ":asan": ["@platforms//:incompatible"],
+            ":tsan": ["@platforms//:incompatible"],
+            "//conditions:default": [],
+        }),
+    )
+    for file in glob(["*_test.py"])
+]
