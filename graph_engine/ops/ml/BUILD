@@ -47,6 +47,7 @@ cc_library(
 operator_library(
     name = "ml",
     srcs = [
+        "columns.cc",
         "coupling.cc",
         "coupling.h",
         "encoders.cc",
@@ -57,6 +58,8 @@ operator_library(
         "products.h",
         "scores.cc",
         "scores.h",
+        "similarities.cc",
+        "similarities.h",
         "svm.cc",
         "tree_attributes.cc",
         "tree_attributes.h",

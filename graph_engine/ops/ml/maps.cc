@@ -1,9 +1,9 @@
 // Operators that take or give maps.
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <numeric>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "absl/strings/numbers.h"
@@ -40,21 +40,32 @@ class ZipMap : public Operator {
   }
 
   absl::Status Run(const RunContext& c) const override {
-    // All maps share the labels, and one copy of the input.
     const std::span<float> x = c.in[0].values<float>();
-    const auto copy = std::make_shared<std::vector<float>>(x.begin(), x.end());
-    float* row = copy->data();
-    for (const Tensor*& item : c.out[0].items()) {
-      SLUICE_ASSIGN_OR_RETURN(
-          Tensor map,
-          Tensor::FromItems(map_type_, {labels_, {DType::kFloat32, labels_.shape(), row, copy}}));
-      item = c.store.Keep(std::move(map));
-      row += labels_.size();
+    const std::span<const Tensor*> maps = c.out[0].items();
+    const auto numbers = std::make_shared<std::vector<float>>(x.begin(), x.end());
+    const auto shared = std::make_shared<Shared>(Shared{labels_});
+    shared->rows.reserve(maps.size());
+    for (size_t i = 0; i < maps.size(); ++i) {
+      auto& [values, items] = shared->rows.emplace_back();
+      values = {DType::kFloat32, labels_.shape(), &(*numbers)[i * labels_.size()], numbers};
+      items = {&shared->labels, &values};
+      maps[i] = c.store.Keep(Tensor(map_type_, {2}, static_cast<void*>(items.data()), shared));
     }
     return absl::OkStatus();
   }
 
  private:
+  // What all the maps of a run point at, which spares three allocations a row.
+  struct Shared {
+    struct Row {
+      Tensor values;
+      std::array<const Tensor*, 2> items;
+    };
+
+    Tensor labels;
+    std::vector<Row> rows;
+  };
+
   Tensor labels_;
   DType map_type_;
 };

@@ -1,105 +1,17 @@
 // Support vector machines. One with no support vectors is linear, with `coefficients` as weights.
 #include <algorithm>
-#include <cmath>
 #include <span>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "graph_engine/ops/ml/coupling.h"
 #include "graph_engine/ops/ml/lists.h"
-#include "graph_engine/ops/ml/products.h"
 #include "graph_engine/ops/ml/rows.h"
 #include "graph_engine/ops/ml/scores.h"
+#include "graph_engine/ops/ml/similarities.h"
 #include "graph_engine/ops/registry.h"
-#include "runtime/kernels/activation.h"
 
 namespace sluice::ml {
 namespace {
-
-// The kernel function of each row with each support vector.
-class Similarities {
- public:
-  // `spare` is the caller's scratch memory.
-  using Sink = absl::FunctionRef<void(int64_t row, const float* similarities, float* spare)>;
-
-  Similarities(AttributeReader& attributes, int64_t support_count, int64_t linear_count)
-      : vectors_(attributes, support_count > 0 ? "support_vectors" : "coefficients",
-                 support_count > 0 ? support_count : linear_count),
-        kind_(attributes.Choice<Kind>("kernel_type", {"LINEAR", "POLY", "RBF", "SIGMOID"})) {
-    const Tensor parameters = ReadFloats(attributes, "kernel_params");
-    attributes.Fail(CheckLengthIfGiven("kernel_params", parameters, 3));
-    if (parameters.size() == 3) {
-      gamma_ = parameters.At<float>(0);
-      offset_ = parameters.At<float>(1);
-      degree_ = parameters.At<float>(2);
-    }
-    if (support_count <= 0) {
-      kind_ = Kind::kLinear;
-      attributes.Ignore("support_vectors");
-    }
-  }
-
-  int64_t features() const { return vectors_.features(); }
-
-  int64_t ScratchBytes(const Tensor& x, int threads, int64_t spare_floats) const {
-    return FloatCopyBytes(x) + threads * ThreadFloats(spare_floats) * SizeOf(DType::kFloat32);
-  }
-
-  void ForEachRow(const RunContext& c, int64_t spare_floats, Sink sink) const {
-    const float* x = AsFloats(c.in[0], c.scratch);
-    auto* scratch = reinterpret_cast<float*>(c.scratch + FloatCopyBytes(c.in[0]));
-    const int64_t count = vectors_.count();
-    c.pool.ForRanges(RowCount(c.in[0]), vectors_.list().size(), [&](Range rows, int thread) {
-      float* block = scratch + thread * ThreadFloats(spare_floats);
-      for (int64_t first = rows.begin; first < rows.end; first += kBlockRows) {
-        const int64_t size = std::min(kBlockRows, rows.end - first);
-        Compute(x + first * features(), size, block);
-        for (int64_t i = 0; i < size; ++i) {
-          sink(first + i, block + i * count, block + kBlockRows * count);
-        }
-      }
-    });
-  }
-
- private:
-  enum class Kind : uint8_t { kLinear, kPolynomial, kRadial, kSigmoid };
-
-  static constexpr int64_t kBlockRows = 12;  // Two tiles of the matrix product.
-
-  int64_t ThreadFloats(int64_t spare) const {
-    return RoundUp(kBlockRows * vectors_.count() + spare, 16);
-  }
-
-  void Compute(const float* x, int64_t rows, float* out) const {
-    using Function = kernels::Activation::Kind;
-    const int64_t count = vectors_.count();
-    const std::span values(out, rows * count);
-    if (kind_ == Kind::kRadial) {
-      for (int64_t i = 0; i < rows; ++i) {
-        vectors_.SquaredDistances(x + i * features(), out + i * count);
-      }
-      for (float& value : values) value *= -gamma_;
-      kernels::Activate({Function::kExp}, out, out, rows * count);
-      return;
-    }
-    vectors_.Multiply(x, rows, nullptr, out, count, ThreadPool::Serial());
-    if (kind_ == Kind::kLinear) return;
-    for (float& value : values) value = gamma_ * value + offset_;
-    if (kind_ == Kind::kSigmoid) {
-      kernels::Activate({Function::kTanh}, out, out, rows * count);
-    } else if (degree_ == 2 || degree_ == 3) {
-      for (float& value : values) value *= degree_ == 2 ? value : value * value;
-    } else {
-      for (float& value : values) value = std::pow(value, degree_);
-    }
-  }
-
-  Vectors vectors_;
-  Kind kind_;
-  float gamma_ = 0;
-  float offset_ = 0;
-  float degree_ = 0;
-};
 
 // In double, because terms of both signs nearly cancel.
 double Dot(const float* a, const float* b, Range range) {

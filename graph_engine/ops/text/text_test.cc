@@ -96,10 +96,10 @@ std::string TfIdfWith(std::string_view before, std::string_view after) {
   return Print(absl::StrReplaceAll(kTfIdf, {{before, after}}));
 }
 
-TEST(TfIdfVectorizerTest, WeighsEachColumn) {
+TEST(TfIdfVectorizerTest, WeighsEachNGram) {
   EXPECT_EQ(Print(kTfIdf), "float32[3] {2, 3, 3}");
-  EXPECT_EQ(TfIdfWith("\"TF\"", "\"IDF\""), "float32[3] {10, 100, 1000}");
-  EXPECT_EQ(TfIdfWith("\"TF\"", "\"TFIDF\""), "float32[3] {20, 300, 3000}");
+  EXPECT_EQ(TfIdfWith("\"TF\"", "\"IDF\""), "float32[3] {100, 1000, 10}");
+  EXPECT_EQ(TfIdfWith("\"TF\"", "\"TFIDF\""), "float32[3] {200, 3000, 30}");
   EXPECT_EQ(TfIdfWith("skip_count=1", "skip_count=9223372036854775807"), "float32[3] {2, 5, 3}");
   EXPECT_EQ(TfIdfWith(R"([5] {"a", "a", "b", "a", "b"})", "[1,0] {}"), "float32[1,3] {0, 0, 0}");
 }
@@ -109,7 +109,7 @@ TEST(TfIdfVectorizerTest, RefusesABadPool) {
   EXPECT_THAT(TfIdfWith("[0,2]", "[0,5]"), HasSubstr("found [0, 5)"));
   EXPECT_THAT(TfIdfWith("[2,0,1]", "[2,0]"), HasSubstr("ngram_indexes: expected a length of 3"));
   EXPECT_THAT(TfIdfWith("[2,0,1]", "[2,0,-1]"), HasSubstr("found -1"));
-  EXPECT_THAT(TfIdfWith("[2,0,1]", "[3,0,1]"), HasSubstr("weights: expected a length of 4"));
+  EXPECT_THAT(TfIdfWith(",1000]", "]"), HasSubstr("weights: expected a length of 3"));
   EXPECT_THAT(TfIdfWith(R"(["a","b",)", R"(["a","a",)"), HasSubstr("repeats the 1-gram at 1"));
   EXPECT_THAT(TfIdfWith("min_gram_length=1", "min_gram_length=0"), HasSubstr("found 0, 2 and 1"));
 }

@@ -55,9 +55,7 @@ class TfIdfVectorizer : public Operator {
       const std::span tokens(reinterpret_cast<int64_t*>(c.scratch) + thread * length, length);
       for (int64_t row = rows.begin; row < rows.end; ++row) {
         for (int64_t i = 0; i < length; ++i) tokens[i] = pool_.Find(c.in[0], row * length + i);
-        const std::span counts(c.out[0].data<float>() + row * width_, width_);
-        Count(tokens, counts);
-        Weigh(counts);
+        Count(tokens, std::span(c.out[0].data<float>() + row * width_, width_));
       }
     });
     return absl::OkStatus();
@@ -67,12 +65,12 @@ class TfIdfVectorizer : public Operator {
   enum class Mode : uint8_t { kTf, kIdf, kTfIdf };
 
   static constexpr int64_t kMaxWidth = int64_t{1} << 32;
-  static constexpr int64_t kNoColumn = -1;
+  static constexpr int64_t kNoGram = -1;
 
   // A token is its first place in the pool. Node 0 is the root.
   struct Trie {
     absl::flat_hash_map<std::pair<int64_t, int64_t>, int64_t> children;  // By node and token.
-    std::vector<int64_t> columns = {kNoColumn};                          // By node.
+    std::vector<int64_t> grams = {kNoGram};  // By node: the number of the n-gram that ends there.
   };
 
   // The part of the pool that holds the n-grams of this length.
@@ -98,9 +96,7 @@ class TfIdfVectorizer : public Operator {
       count += part.size() / length;
     }
     SLUICE_RETURN_IF_ERROR(ml::CheckLength("ngram_indexes", columns_, count));
-    // ONNX's text has a weight for each n-gram, but its reference and ONNX Runtime index by column.
-    if (weights_.size() == 0 || weights_.size() >= width_) return absl::OkStatus();
-    return ml::CheckLength("weights", weights_, width_);
+    return ml::CheckLengthIfGiven("weights", weights_, count);
   }
 
   const absl::StatusOr<Trie>& trie() const {
@@ -109,19 +105,19 @@ class TfIdfVectorizer : public Operator {
 
   absl::StatusOr<Trie> BuildTrie() const {
     Trie trie;
-    const int64_t* column = columns_.data<int64_t>();
+    int64_t gram = 0;
     for (int64_t length = 1; length <= std::min(max_length_, starts_.size()); ++length) {
       const Range part = Section(length);
-      for (int64_t first = part.begin; first < part.end; first += length, ++column) {
+      for (int64_t first = part.begin; first < part.end; first += length, ++gram) {
         if (length < min_length_) continue;
         int64_t node = 0;
         for (int64_t i = first; i < first + length; ++i) {
           const auto [child, added] =
-              trie.children.try_emplace({node, pool_.Find(pool_.keys(), i)}, trie.columns.size());
-          if (added) trie.columns.push_back(kNoColumn);
+              trie.children.try_emplace({node, pool_.Find(pool_.keys(), i)}, trie.grams.size());
+          if (added) trie.grams.push_back(kNoGram);
           node = child->second;
         }
-        if (std::exchange(trie.columns[node], *column) != kNoColumn) {
+        if (std::exchange(trie.grams[node], gram) != kNoGram) {
           return InvalidArgument("the pool repeats the ", length, "-gram at ", first);
         }
       }
@@ -129,16 +125,16 @@ class TfIdfVectorizer : public Operator {
     return trie;
   }
 
-  void Count(std::span<const int64_t> tokens, std::span<float> counts) const {
-    const Trie& grams = *trie();
+  void Count(std::span<const int64_t> tokens, std::span<float> out) const {
+    const Trie& known = *trie();
     const int64_t size = std::ssize(tokens);
-    std::ranges::fill(counts, 0);
+    std::ranges::fill(out, 0);
+    // Counts the n-gram that it reaches, if any. Gives 0 if there is no such child.
     const auto child = [&](int64_t node, int64_t token) -> int64_t {
       if (token == KeyIndex::kAbsent) return 0;
-      const auto found = grams.children.find({node, token});
-      if (found == grams.children.end()) return 0;
-      if (const int64_t column = grams.columns[found->second]; column != kNoColumn)
-        ++counts[column];
+      const auto found = known.children.find({node, token});
+      if (found == known.children.end()) return 0;
+      if (const int64_t gram = known.grams[found->second]; gram != kNoGram) Add(gram, out);
       return found->second;
     };
     for (int64_t first = 0; first < size; ++first) {
@@ -153,13 +149,11 @@ class TfIdfVectorizer : public Operator {
     }
   }
 
-  void Weigh(std::span<float> counts) const {
-    if (mode_ == Mode::kIdf) {
-      for (float& count : counts) count = std::min(count, 1.0F);
-    }
-    if (mode_ == Mode::kTf || weights_.size() == 0) return;
-    const float* weights = weights_.data<float>();
-    for (int64_t i = 0; i < width_; ++i) counts[i] = counts[i] > 0 ? counts[i] * weights[i] : 0;
+  void Add(int64_t gram, std::span<float> out) const {
+    const float weight =
+        mode_ == Mode::kTf || weights_.size() == 0 ? 1 : weights_.data<float>()[gram];
+    float& total = out[columns_.data<int64_t>()[gram]];
+    total = mode_ == Mode::kIdf ? weight : total + weight;
   }
 
   Mode mode_;
@@ -169,7 +163,7 @@ class TfIdfVectorizer : public Operator {
   KeyIndex pool_;
   Tensor starts_;
   Tensor columns_;  // By n-gram.
-  Tensor weights_;
+  Tensor weights_;  // Likewise.
   int64_t width_ = 0;
   ml::Lazy<absl::StatusOr<Trie>> trie_;
 };
