@@ -12,6 +12,7 @@ namespace {
 
 Value* Expand(Rewriter& rewriter, const Node& node) {
   if (node.op != "BatchNormalization" || !node.input(0)->type.has_rank() ||
+      node.input(0)->type.rank() < 2 || node.attribute<int64_t>("spatial", 1) == 0 ||
       node.attribute<int64_t>("training_mode", 0) != 0 ||
       !std::all_of(node.inputs.begin() + 1, node.inputs.end(), std::mem_fn(&Value::is_constant))) {
     return nullptr;

@@ -1,7 +1,11 @@
 // What ONNX's cases leave out of normalisation.
 #include <cmath>
 #include <string>
+#include <tuple>
+#include <vector>
 
+#include "absl/strings/str_cat.h"
+#include "graph_engine/testing/graphs.h"
 #include "graph_engine/testing/operators.h"
 #include "runtime/testing/test.h"
 
@@ -62,6 +66,18 @@ TEST(NormalizationTest, BatchStatisticsHaveOtherShapesAndTypes) {
   EXPECT_EQ(Print("x = float32[1,1,2] {1, 5} s = float32[1,2] {1, 4} "
                   "y = BatchNormalization(x, s, s, s, s) {epsilon=0.0, spatial=0}"),
             "float32[1,1,2] {1, 6}");
+}
+
+TEST(NormalizationTest, OnlyStatisticsByChannelAreFolded) {
+  for (const auto& [x, s, spatial] : {std::tuple("3", "1", 1), {"2,2,3", "2,3", 0}}) {
+    const Model model =
+        TestModel(absl::StrCat(
+                      "graph(x: float32[", x, "]) { s = float32[", s, "] {...} v = Abs(s) ",
+                      "y = BatchNormalization(x, s, s, s, v) {spatial=", spatial, "} return y }"))
+            .value();
+    const std::vector<Tensor> inputs = RandomInputs(model);
+    EXPECT_EQ(RunOnce(model, inputs).value()[0].shape(), inputs[0].shape());
+  }
 }
 
 TEST(NormalizationTest, AnEvenRegionReachesFurtherForward) {

@@ -15,10 +15,9 @@ namespace {
 
 class GridSample : public Operator {
  public:
-  // "bilinear" and "bicubic" are the names before operator set 20.
   explicit GridSample(AttributeReader& attributes)
-      : taps_(std::array{2, 1, 4, 2, 4}[attributes.Choice<size_t>(
-            "mode", {"linear", "nearest", "cubic", "bilinear", "bicubic"})]),
+      : taps_(
+            std::array{2, 1, 4}[attributes.Choice<size_t>("mode", {"linear", "nearest", "cubic"})]),
         padding_(attributes.Choice<Padding>("padding_mode", {"zeros", "border", "reflection"})),
         align_corners_(attributes.Flag("align_corners")) {}
 

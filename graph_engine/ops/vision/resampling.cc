@@ -59,7 +59,7 @@ bool Resampling::IsOutside(const ResizeAxis& axis, int64_t index) const {
 }
 
 int64_t Resampling::Nearest(const ResizeAxis& axis, int64_t index) const {
-  // Ties are common, and float32 decides them as ONNX Runtime does. It counts exactly up to 2^24.
+  // Ties are common, and float32 decides them as ONNX Runtime does. It holds quarters below 2^22.
   const double x =
       Bounded(std::max(axis.input, axis.output) < (1 << 22) ? Locate<float>(axis, index)
                                                             : Locate<double>(axis, index));
