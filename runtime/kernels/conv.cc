@@ -64,14 +64,16 @@ absl::StatusOr<Tensor> Convolution::Pack(const float* weights) const {
     Transpose(weights, taps_, packed.data<float>(), groups_, groups_, taps_);
     return packed;
   }
-  SLUICE_ASSIGN_OR_RETURN(const Tensor filters,
-                          Tensor::Allocate(DType::kFloat32, {outputs_, depth()}));
+  // Filters of one tap are in order already.
+  SLUICE_ASSIGN_OR_RETURN(const Tensor reordered,
+                          Tensor::Allocate(DType::kFloat32, {taps_ > 1 ? outputs_ : 0, depth()}));
   for (int64_t group = 0; group < groups_; ++group) {
-    for (int64_t i = 0; i < outputs_; ++i) {
-      Transpose(weights + (group * outputs_ + i) * depth(), taps_,
-                filters.data<float>() + i * depth(), inputs_, inputs_, taps_);
+    const float* filters = weights + group * outputs_ * depth();
+    for (int64_t i = 0; i < reordered.dim(0); ++i) {
+      Transpose(filters + i * depth(), taps_, reordered.data<float>() + i * depth(), inputs_,
+                inputs_, taps_);
     }
-    PackMatrix({filters.data<float>(), depth(), outputs_, 1, depth()},
+    PackMatrix({taps_ > 1 ? reordered.data<float>() : filters, depth(), outputs_, 1, depth()},
                packed.data<float>() + group * group_size);
   }
   return packed;

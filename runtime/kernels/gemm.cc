@@ -54,7 +54,12 @@ void Pack(const StridedMatrix& matrix, float* storage) {
     } else {
       HWY_DASSERT(matrix.row_stride == 1);
       if (padded > columns) std::fill_n(to, matrix.rows * padded, 0);
-      Transpose(from, matrix.column_stride, to, padded, columns, matrix.rows);
+      // A cache line of the panel is written in four pieces, and must stay near between them.
+      constexpr int64_t kRows = 64;
+      for (int64_t k = 0; k < matrix.rows; k += kRows) {
+        Transpose(from + k, matrix.column_stride, to + k * padded, padded, columns,
+                  std::min(kRows, matrix.rows - k));
+      }
     }
   }
 }
