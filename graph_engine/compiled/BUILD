@@ -26,12 +26,14 @@ cc_library(
         "content_hash.cc",
         "graph_decoder.cc",
         "graph_encoder.cc",
+        "large_weights.cc",
         "plan_codec.cc",
         "source.cc",
     ],
     hdrs = [
         "content_hash.h",
         "graph_codec.h",
+        "large_weights.h",
         "plan_codec.h",
         "source.h",
     ],
@@ -48,6 +50,8 @@ cc_library(
         "//runtime/base:status",
         "//runtime/tensor",
         "//third_party:absl",
+        "//third_party:onnx",
+        "//third_party:protobuf",
     ],
 )
 
@@ -113,6 +117,7 @@ cc_test(
     srcs = [
         "cache_test.cc",
         "format_test.cc",
+        "large_weights_test.cc",
         "model_file_test.cc",
         "plan_codec_test.cc",
         "testing.h",
@@ -124,6 +129,7 @@ cc_test(
         "//graph_engine:model",
         "//graph_engine/executor",
         "//graph_engine/ir:printer",
+        "//graph_engine/onnx",
         "//graph_engine/testing:graphs",
         "//graph_engine/testing:onnx_file",
         "//runtime/base:file",

@@ -6,9 +6,9 @@
 
 #include "graph_engine/compiled/encoding.h"
 #include "graph_engine/compiled/identity.h"
+#include "graph_engine/compiled/large_weights.h"
 #include "graph_engine/compiled/plan_codec.h"
 #include "graph_engine/compiler.h"
-#include "graph_engine/onnx/import.h"
 #include "graph_engine/onnx/proto_file.h"
 #include "runtime/base/status.h"
 #include "runtime/tensor/buffer.h"
@@ -103,9 +103,9 @@ absl::StatusOr<Source> ModelFile::ReadSource() const {
 }
 
 absl::StatusOr<Graph> ModelFile::Import() const {
-  if (onnx_file_) return ImportOnnx(name_);
+  if (onnx_file_) return ImportQuickly(*onnx_file_);
   SLUICE_ASSIGN_OR_RETURN(const Source source, ReadSource());
-  return Annotate(ImportOnnxBytes(source.onnx.view, source.external), name_);
+  return Annotate(ImportQuickly(source.onnx.view, source.external), name_);
 }
 
 absl::StatusOr<Plan> ModelFile::CompileTo(const std::string& path) const {

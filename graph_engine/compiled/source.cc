@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "graph_engine/compiled/encoding.h"
-#include "graph_engine/onnx/import.h"
+#include "graph_engine/compiled/large_weights.h"
 #include "runtime/base/status.h"
 
 namespace sluice::compiled {
@@ -70,7 +70,7 @@ absl::StatusOr<SharedBytes> ReadPiece(const ExternalReader& external, const Piec
 
 absl::StatusOr<Graph> ImportWatching(
     Source source, absl::FunctionRef<absl::Status(const Piece&, std::string_view)> on_piece) {
-  if (!source.external) return ImportOnnxBytes(source.onnx.view);
+  if (!source.external) return ImportQuickly(source.onnx.view, {});
   std::set<Piece> seen;
   const auto read = [&](const std::string& location, uint64_t offset,
                         uint64_t size) -> absl::StatusOr<Tensor> {
@@ -80,7 +80,7 @@ absl::StatusOr<Graph> ImportWatching(
     }
     return data;
   };
-  return ImportOnnxBytes(source.onnx.view, read);
+  return ImportQuickly(source.onnx.view, read);
 }
 
 absl::StatusOr<Graph> ImportAndWrite(Source source, SectionWriter& file) {
