@@ -4,5 +4,32 @@ package(default_visibility = ["//:engine_users"])
 
 operator_library(
     name = "quantized",
-    srcs = [],
+    srcs = [
+        "conv.cc",
+        "matmul.cc",
+        "parameters.cc",
+        "quantize.cc",
+    ],
+    hdrs = [
+        "matmul.h",
+        "parameters.h",
+    ],
+    deps = [
+        "//graph_engine/ops/nn",
+        "//runtime/kernels:integer_gemm",
+        "//runtime/kernels:patches",
+        "//runtime/kernels:quantize",
+    ],
+)
+
+cc_test(
+    name = "quantized_test",
+    size = "small",
+    srcs = ["quantized_test.cc"],
+    deps = [
+        "//graph_engine/testing:graphs",
+        "//graph_engine/testing:operators",
+        "//runtime/testing:test",
+        "//third_party:absl",
+    ],
 )
