@@ -1,0 +1,590 @@
+"""The quantised and com.microsoft operators give what ONNX Runtime gives, alone and in models."""
+
+import itertools
+import logging
+import tempfile
+import unittest
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import onnx
+import onnxruntime
+import torch
+import transformers
+from onnx import helper, numpy_helper
+from onnxruntime import quantization
+from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
+from onnxruntime.transformers.fusion_options import FusionOptions
+from onnxruntime.transformers.optimizer import optimize_model
+
+from tools.models.agreement import MAX_RELATIVE_ERROR
+from tools.models.torch_export import export
+from tools.python_package.built import sluice
+
+BYTE_TYPES = (np.uint8, np.int8)
+
+
+def onnx_runtime(model):
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    # Without this, its products of bytes saturate on some x86 processors.
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    return onnxruntime.InferenceSession(model, options)
+
+
+def one_node(op, inputs, outputs, attributes, *, weights):
+    """A model and its feeds. Inputs after the first are weights, or else have free sizes too."""
+    domain, _, name = op.rpartition("::")
+    names = ["" if x is None else f"x{i}" for i, x in enumerate(inputs)]
+    given = {n: np.asarray(x) for n, x in zip(names, inputs, strict=True) if n}
+    feeds = {"x0": given["x0"]} if weights else given
+    results = [f"y{i}" if i in outputs else "" for i in range(max(outputs) + 1)]
+    graph = helper.make_graph(
+        [helper.make_node(name, names, results, domain=domain, **attributes)],
+        name,
+        [
+            helper.make_tensor_value_info(
+                n,
+                helper.np_dtype_to_tensor_dtype(x.dtype),
+                x.shape if weights else [f"{n}_{axis}" for axis in range(x.ndim)],
+            )
+            for n, x in feeds.items()
+        ],
+        [helper.make_empty_tensor_value_info(n) for n in results if n],
+        [numpy_helper.from_array(x, n) for n, x in given.items() if n not in feeds],
+    )
+    opsets = [helper.make_opsetid("", 24), helper.make_opsetid("com.microsoft", 1)]
+    return helper.make_model(graph, opset_imports=opsets, ir_version=11).SerializeToString(), feeds
+
+
+def exactly(actual, expected):
+    np.testing.assert_array_equal(actual, expected, strict=True)
+
+
+def closely(actual, expected):
+    np.testing.assert_allclose(actual, expected, rtol=1e-4, atol=1e-5, strict=True)
+
+
+def but_for_ties(actual, expected):
+    """Integers that are rounded from floats, whose last bits may put a few on the other side."""
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=1, strict=True)
+    np.testing.assert_array_less(np.mean(actual != expected), 0.01)
+
+
+class NodeCheck(unittest.TestCase):
+    def setUp(self):
+        self.random = np.random.default_rng(1)
+
+    def floats(self, *shape):
+        return self.random.uniform(-1, 1, shape).astype(np.float32)
+
+    def scales(self, *shape, around=0.01):
+        return np.asarray(self.random.uniform(around / 2, around * 2, shape), np.float32)
+
+    def integers(self, dtype, *shape):
+        limits = ml_dtypes.iinfo(dtype)
+        return np.asarray(self.random.integers(limits.min, limits.max + 1, shape)).astype(dtype)
+
+    def quantized(self, dtype, *shape, count=()):
+        """Integers, their scales and their zero points."""
+        return [self.integers(dtype, *shape), self.scales(*count), self.integers(dtype, *count)]
+
+    def result(self, dtype, scale):
+        return [np.float32(scale), dtype(np.iinfo(dtype).min + 120)]
+
+    def check(self, op, inputs, outputs=(0,), agree=closely, **attributes):
+        shapes = [None if x is None else f"{x.dtype}{list(x.shape)}" for x in inputs]
+        with self.subTest(op, inputs=shapes, **attributes):
+            model, feeds = one_node(op, inputs, outputs, attributes, weights=True)
+            expected = onnx_runtime(model).run(None, feeds)
+            packed = sluice.InferenceSession(model, threads=1).run(None, feeds)
+            model, feeds = one_node(op, inputs, outputs, attributes, weights=False)
+            unpacked = sluice.InferenceSession(model, threads=3).run(None, feeds)
+            for first, second, wanted in zip(packed, unpacked, expected, strict=True):
+                agree(first, wanted)
+                exactly(second, first)
+
+    def contrib(self, op, *arguments, **attributes):
+        self.check(f"com.microsoft::{op}", *arguments, **attributes)
+
+
+class QuantizedCheck(NodeCheck):
+    def test_quantize_and_dequantize(self):
+        forms = [((), {}), ((40,), {"axis": 1}), ((33,), {"axis": -1})]
+        blocked = [((3, 3, 33), {"block_size": 16}), ((3, 40, 5), {"axis": 2, "block_size": 8})]
+        for dtype, (count, form) in itertools.product(
+            (*BYTE_TYPES, np.int16, np.uint16), forms + blocked
+        ):
+            q, *parameters = self.quantized(dtype, 3, 40, 33, count=count)
+            for domain in ("",) if "block_size" in form else ("", "com.microsoft::"):
+                x = self.floats(*q.shape)
+                self.check(f"{domain}QuantizeLinear", [x, *parameters], agree=exactly, **form)
+                self.check(f"{domain}DequantizeLinear", [q, *parameters], agree=exactly, **form)
+
+    def test_dynamic_quantize(self):
+        x = self.floats(70, 1001)
+        for numbers in x, x + 3, x - 3, x * 0, x * 1e-3 + 1e-4, np.round(x * 255) / 2:
+            self.check("DynamicQuantizeLinear", [numbers], (0, 1, 2), exactly)
+
+    def test_matrix_products(self):
+        for left, right, count in itertools.product(BYTE_TYPES, BYTE_TYPES, ((), (70,))):
+            a, a_scale, a_zero = self.quantized(left, 2, 29, 131)
+            b, b_scale, b_zero = self.quantized(right, 131, 70, count=count)
+            x, bias = self.floats(*a.shape), self.floats(70)
+            self.contrib("DynamicQuantizeMatMul", [x, b, b_scale, b_zero, bias])
+            if (left, right) == (np.int8, np.uint8):
+                continue  # ONNX Runtime lacks these.
+            self.check("MatMulInteger", [a, b, a_zero, b_zero], agree=exactly)
+            self.check("MatMulInteger", [a, self.integers(right, 3, 1, 131, 5)], agree=exactly)
+            self.contrib("MatMulIntegerToFloat", [a, b, a_scale, b_scale, a_zero, b_zero, bias])
+            operands = [a, a_scale, a_zero, b, b_scale, b_zero]
+            self.check("QLinearMatMul", operands + self.result(left, 1), agree=exactly)
+            operands[0] = a[0]
+            self.contrib("QGemm", [*operands, self.integers(np.int16, 70).astype(np.int32)])
+            operands[0], operands[3] = a[0].T.copy(), b.T.copy()
+            operands += [self.integers(np.int16, 29, 1).astype(np.int32), *self.result(left, 1)]
+            self.contrib("QGemm", operands, agree=exactly, transA=1, transB=1, alpha=0.7)
+
+    def test_convolutions(self):
+        forms = [
+            ((2, 6, 19, 17), (8, 3, 3, 3), {"group": 2, "pads": [1, 2, 0, 1], "strides": [2, 1]}),
+            ((1, 8, 40, 40), (8, 1, 3, 3), {"group": 8, "auto_pad": "SAME_UPPER"}),
+            ((1, 70, 7, 7), (50, 70, 1, 1), {}),
+            ((2, 3, 30), (4, 3, 5), {"dilations": [3]}),
+            ((1, 2, 5, 6, 7), (3, 2, 2, 3, 2), {"pads": [1] * 6}),
+        ]
+        for image, filters, form in forms:
+            x = self.quantized(np.uint8, *image)
+            w, _, w_zero = self.quantized(np.uint8, *filters)
+            self.check("ConvInteger", [x[0], w, x[2], w_zero], agree=exactly, **form)
+            count = filters[0]
+            w = [self.integers(np.int8, *filters), self.scales(count), np.zeros(count, np.int8)]
+            bias = self.integers(np.int16, count).astype(np.int32)
+            for dtype in BYTE_TYPES:
+                operands = [*self.quantized(dtype, *image), *w, *self.result(dtype, 0.2), bias]
+                self.check("QLinearConv", operands, agree=exactly, **form)
+
+    def test_qlinear_operators(self):
+        for dtype in BYTE_TYPES:
+            x, y = self.quantized(dtype, 3, 40, 9, 70), self.result(dtype, 0.021)
+            for shape in (3, 40, 9, 70), (40, 1, 1), ():
+                other = self.quantized(dtype, *shape)
+                self.contrib("QLinearAdd", x + other + y, agree=but_for_ties)
+                self.contrib("QLinearMul", other + x + y, agree=but_for_ties)
+                self.contrib("QLinearWhere", [self.floats(9, 70) > 0, *x, *other, *y])
+            self.contrib("QLinearSigmoid", x + y, agree=but_for_ties)
+            self.contrib("QLinearLeakyRelu", x + y, agree=exactly, alpha=0.2)
+            parts = x + self.quantized(dtype, 3, 40, 2, 70) + [x[0], *y]
+            self.contrib("QLinearConcat", y + parts, agree=exactly, axis=-2)
+            for last in 0, 1:
+                self.contrib("QLinearGlobalAveragePool", x + y, agree=exactly, channels_last=last)
+                for form in {"strides": [2, 2]}, {"pads": [1] * 4}, {"auto_pad": "SAME_LOWER"}:
+                    for result, counted in (y, 0), (x[1:], 1):
+                        more = {**form, "channels_last": last, "count_include_pad": counted}
+                        self.contrib("QLinearAveragePool", x + result, kernel_shape=[2, 3], **more)
+            form = {"kernel_shape": [2, 3], "strides": [2, 2], "ceil_mode": 1}
+            self.contrib("QLinearAveragePool", x + y, **form)
+            self.contrib("QLinearAveragePool", x + y, count_include_pad=1, **form)
+            x[1] *= 10
+            for (opset, axis), steps in itertools.product(
+                ((13, -1), (13, 1), (11, 2)), (256, 99.9)
+            ):
+                y = [np.float32(1 / steps), dtype(np.iinfo(dtype).min)]
+                self.contrib("QLinearSoftmax", x + y, agree=but_for_ties, opset=opset, axis=axis)
+
+    def test_products_with_blocks_of_weights(self):
+        for bits, (depth, size) in itertools.product((2, 4, 8), ((96, 32), (70, 16), (128, 128))):
+            blocks = -(-depth // size)
+            a, b = self.floats(2, 5, depth), self.integers(np.uint8, 70, blocks, size * bits // 8)
+            scales = self.scales(70, blocks, around=2.0**-bits)
+            packed = self.integers(np.uint8, 70, -(-blocks * bits // 8))
+            rests = [[], [packed], [packed.ravel(), None, self.floats(70)]]
+            if bits == 4:
+                groups = self.random.integers(0, blocks, blocks * size, np.int32)
+                # With groups, ONNX Runtime takes every packed zero point for 8.
+                rests += [[self.floats(70, blocks) + 8], [None, groups]]
+            for rest in rests:
+                form = {"K": depth, "N": 70, "bits": bits, "block_size": size}
+                self.contrib("MatMulNBits", [a, b, scales, *rest], **form)
+
+    def test_gathering_from_blocks_of_weights(self):
+        indices = np.array([[0, 5, -1, 7], [2, 2, -7, -8]])
+        for bits in 2, 4, 8:
+            operands = [self.integers(np.uint8, 7, 48 * bits // 8), indices, self.scales(7, 3)]
+            for rest in [], [self.integers(np.uint8, 7, -(-3 * bits // 8))]:
+                self.contrib("GatherBlockQuantized", operands + rest, bits=bits, block_size=16)
+
+
+class FloatCheck(NodeCheck):
+    def test_gelus(self):
+        x, bias = self.floats(3, 50, 2100) * 5, self.floats(2100)
+        for op in "Gelu", "FastGelu", "QuickGelu":
+            self.contrib(op, [x])
+        self.contrib("QuickGelu", [x], alpha=1.0)
+        self.contrib("FastGelu", [x, bias])
+        self.contrib("BiasGelu", [x, bias])
+
+    def test_layer_normalisations(self):
+        x, gamma, beta, bias = self.floats(2, 5, 37), *self.floats(3, 37)
+        for skip in self.floats(2, 5, 37), self.floats(1, 5, 37), self.floats(5, 37):
+            self.contrib("SkipLayerNormalization", [x, skip, gamma])
+            self.contrib("SkipLayerNormalization", [x, skip, gamma, beta, bias], (0, 3))
+            self.contrib("SkipSimplifiedLayerNormalization", [x, skip, gamma], epsilon=0.1)
+            self.contrib("SkipSimplifiedLayerNormalization", [x, skip, gamma, bias], (0, 3))
+        self.contrib("SkipLayerNormalization", [x[0], x[1], gamma, beta], (0, 1, 2))
+        self.contrib("SkipSimplifiedLayerNormalization", [x[0], x[1], gamma], (0, 1, 2))
+        self.check("SimplifiedLayerNormalization", [x, gamma], (0, 1))
+        self.check("SimplifiedLayerNormalization", [x, x[0]], axis=1, epsilon=0.1)
+
+    def test_embeddings(self):
+        words, segments, positions = (
+            self.random.integers(0, n, (3, 7), np.int32) for n in (20, 2, 9)
+        )
+        mask = (np.arange(7) < [[7], [3], [0]]).astype(np.int32)
+        shapes = (20, 24), (9, 24), (2, 24), (24,), (24,)
+        tables = [self.floats(*shape) for shape in shapes]
+        for rest in [], [mask], [mask, positions], [None, positions[:1]]:
+            self.contrib("EmbedLayerNormalization", [words, segments, *tables, *rest], (0, 1, 2))
+        tables[2] = None
+        self.contrib("EmbedLayerNormalization", [words, None, *tables], (0, 1), epsilon=0.1)
+        for dtype in BYTE_TYPES:
+            tables, scales, zeros = zip(*(self.quantized(dtype, *s) for s in shapes), strict=True)
+            operands = [words, segments, *tables, mask, *scales, *zeros]
+            self.contrib("QEmbedLayerNormalization", operands, (0, 1))
+
+    def test_fused_products(self):
+        def stored(shape, transposed, batch):
+            shape = [*shape[:2], *(shape[:1:-1] if transposed else shape[2:])]
+            return self.floats(*([shape[2], *shape[:2], shape[3]] if batch else shape))
+
+        for a, b, batch_a, batch_b in itertools.product((0, 1), repeat=4):
+            form = {"transA": a, "transB": b, "transBatchA": batch_a, "transBatchB": batch_b}
+            operands = [stored((2, 3, 7, 19), a, batch_a), stored((2, 3, 19, 5), b, batch_b)]
+            self.contrib("FusedMatMul", operands, alpha=0.3, **form)
+        for a, b in (
+            ((4, 1, 6), (9, 6)),
+            ((6,), (2, 9, 6)),
+            ((2, 1, 3, 6), (4, 1, 6)),
+            ((3, 6), (6,)),
+        ):
+            self.contrib("FusedMatMul", [self.floats(*a), self.floats(*b)], transB=1)
+        operands = [self.floats(6, 5), self.floats(9, 6), self.floats(9)]
+        for activation, form in (
+            ("Tanh", {}),
+            ("Relu", {"alpha": 2.0, "beta": 0.5}),
+            ("Sigmoid", {}),
+            ("LeakyRelu", {"activation_alpha": 0.3}),
+            ("HardSigmoid", {"activation_alpha": 0.3, "activation_beta": 0.4}),
+        ):
+            self.contrib("FusedGemm", operands, transA=1, transB=1, activation=activation, **form)
+
+    def test_distances(self):
+        for dtype, metric in itertools.product(
+            (np.float32, np.float64), ("euclidean", "sqeuclidean")
+        ):
+            operands = [self.floats(rows, 13).astype(dtype) for rows in (5, 8)]
+            self.contrib("CDist", operands, metric=metric)
+
+    def test_rotary_embedding(self):
+        positions = self.random.integers(0, 11, (2, 5))
+        for x, interleaved in itertools.product(
+            (self.floats(2, 5, 24), self.floats(2, 3, 5, 8)), (0, 1)
+        ):
+            for pairs, part in (4, {}), (2, {"rotary_embedding_dim": 4, "num_heads": 3}):
+                tables = list(self.floats(2, 11, pairs))
+                form = {**part, "interleaved": interleaved}
+                for ids in positions, np.array([6]):
+                    self.contrib("RotaryEmbedding", [x, ids, *tables], **form)
+                self.check("RotaryEmbedding", [x, *tables, positions], **{**form, "num_heads": 3})
+
+
+class AttentionCheck(NodeCheck):
+    def masks(self, queries, keys):
+        """For a batch of two. Each query sees the first or the second key."""
+        raw = self.random.integers(0, 2, (2, queries, keys), np.int32)
+        raw[:, :, 0] = 1
+        return [None, np.int32([keys, 2]), raw[:, 0].copy(), raw]
+
+    def test_attention(self):
+        for queries, past_rows, causal in itertools.product((1, 29), (None, 0, 4), (0, 1)):
+            keys = queries + (past_rows or 0)
+            operands = [self.floats(2, queries, 10), self.floats(10, 72), self.floats(72)]
+            past = None if past_rows is None else self.floats(2, 2, 3, past_rows, 8)
+            form = {"num_heads": 3, "unidirectional": causal}
+            masks = self.masks(queries, keys)
+            masks += [np.int32([keys, keys, 0, min(past_rows or 0, 2)]), np.int32([[1]])]
+            for mask in masks:
+                self.contrib("Attention", [*operands, mask, past], (0, 1), **form)
+            for dtype, count in (np.uint8, ()), (np.int8, (72,)):
+                x, x_scale, x_zero = self.quantized(np.uint8, 2, queries, 10)
+                w, w_scale, w_zero = self.quantized(dtype, 10, 72, count=count)
+                given = [
+                    x,
+                    w,
+                    operands[2],
+                    x_scale / 2,
+                    w_scale / 2,
+                    masks[2],
+                    x_zero,
+                    w_zero,
+                    past,
+                ]
+                self.contrib("QAttention", given, (0, 1), **form)
+        operands = [self.floats(2, 7, 10), self.floats(10, 39), self.floats(39)]
+        form = {"num_heads": 3, "qkv_hidden_sizes": [12, 12, 15], "scale": 0.7}
+        for mask, bias in itertools.product(self.masks(7, 7), ((2, 3), (1, 3), (2, 1))):
+            given = [*operands, mask, None, self.floats(*bias, 7, 7)]
+            self.contrib("Attention", given, mask_filter_value=-2.0, **form)
+
+    def test_multi_head_attention(self):
+        for (queries, rows), past_rows, causal in itertools.product(
+            ((1, 1), (29, 29), (5, 9), (1, 9)), (None, 4), (0, 1)
+        ):
+            keys = rows + (past_rows or 0)
+            q, k, v = self.floats(2, queries, 24), *self.floats(2, 2, rows, 24)
+            past = [] if past_rows is None else list(self.floats(2, 2, 3, past_rows, 8))
+            form = {"num_heads": 3, "unidirectional": causal}
+            for mask in self.masks(queries, keys):
+                given = [q, k, v, self.floats(72), mask, self.floats(1, 3, queries, keys), *past]
+                self.contrib("MultiHeadAttention", given, (0, 1, 2), **form)
+        q = self.floats(2, 5, 24)
+        given = [q, self.floats(2, 9, 24), self.floats(2, 9, 15)]
+        self.contrib("MultiHeadAttention", given, num_heads=3, scale=0.3)
+        for bias in [], [self.floats(72)]:
+            self.contrib("MultiHeadAttention", [q, *self.floats(2, 2, 3, 9, 8), *bias], num_heads=3)
+
+    def test_group_query_attention(self):
+        steps = [  # The new tokens, the length of the past, and each item's total.
+            (29, None, [29, 29]),
+            (6, 0, [6]),
+            (1, 9, [10, 10]),
+            (1, 9, [10, 4]),
+            (1, 20, [10, 13]),
+            (5, 9, [14]),
+        ]
+        forms = [
+            {},
+            {"local_window_size": 3, "scale": 0.4},
+            {"softcap": 0.5, "smooth_softmax": 1},
+            {"causal": 0},
+            {"do_rotary": 1},
+            {"do_rotary": 1, "rotary_interleaved": 1},
+        ]
+        for (rows, past_rows, totals), form in itertools.product(steps, forms):
+            batch, total = len(totals), max(totals)
+            q, (k, v) = self.floats(batch, rows, 128), self.floats(2, batch, rows, 64)
+            past = [None] * 2 if past_rows is None else self.floats(2, batch, 2, past_rows, 32)
+            rest = [*past, np.int32(totals) - 1, np.int32(total)]
+            rest += list(self.floats(2, 40, 8)) if "do_rotary" in form else [None] * 2
+            positions = self.random.integers(0, 11, (batch, rows)) if "do_rotary" in form else None
+            extras = [positions, self.floats(1, 4, rows, total), self.floats(4)]
+            for given in (
+                [q, k, v, *rest],
+                [np.concatenate([q, k, v], axis=2), None, None, *rest, *extras],
+            ):
+                self.contrib(
+                    "GroupQueryAttention", given, (0, 1, 2), num_heads=4, kv_num_heads=2, **form
+                )
+
+    def test_onnx_attention(self):
+        for causal, shape in itertools.product((0, 1), ((29, 33), (2, 1, 29, 33))):
+            q, (k, v) = self.floats(2, 4, 29, 8), self.floats(2, 2, 2, 29, 8)
+            past = self.floats(2, 2, 2, 4, 8)
+            seen = self.floats(*shape) > 0
+            seen[..., 3, :] = False
+            for mask in None, self.floats(*shape), seen:
+                self.check("Attention", [q, k, v, mask, *past], (0, 1, 2), is_causal=causal)
+            given = [q[:, :, :3].copy(), k, v, None, None, None, np.array([29, 7])]
+            self.check("Attention", given, is_causal=causal)
+
+
+class Encoder(torch.nn.Module):
+    def __init__(self, model):
+        super().__init__()
+        self.model = model
+
+    def forward(self, ids, mask, segments):
+        return self.model(input_ids=ids, attention_mask=mask, token_type_ids=segments)[0]
+
+
+class SmallConvNet(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.stem = torch.nn.Conv2d(3, 8, 3, stride=2, padding=1)
+        self.depthwise = torch.nn.Conv2d(8, 8, 3, padding=1, groups=8)
+        self.head = torch.nn.Linear(16, 10)
+
+    def forward(self, image):
+        functional = torch.nn.functional
+        x = functional.leaky_relu(self.stem(image))
+        x = torch.cat([x + self.depthwise(x), x * torch.sigmoid(x)], dim=1)
+        return self.head(functional.adaptive_avg_pool2d(x, 1).flatten(1)).softmax(-1)
+
+
+class Samples(quantization.CalibrationDataReader):
+    def __init__(self, batches):
+        self.batches = iter(batches)
+
+    def get_next(self):
+        return next(self.batches, None)
+
+
+def text_batch(*lengths):
+    random = np.random.default_rng(sum(lengths))
+    shape = len(lengths), max(lengths)
+    return {
+        "input_ids": random.integers(0, 99, shape),
+        "attention_mask": (np.arange(shape[1]) < np.c_[list(lengths)]).astype(np.int64),
+        "token_type_ids": random.integers(0, 2, shape),
+    }
+
+
+def relative_error(actual, expected):
+    np.testing.assert_equal((actual.dtype, actual.shape), (expected.dtype, expected.shape))
+    return np.linalg.norm(actual - expected) / np.linalg.norm(expected)
+
+
+class ModelCheck(unittest.TestCase):
+    """Small networks with random weights, after each of ONNX Runtime's tools."""
+
+    TEXT = tuple(text_batch(*lengths) for lengths in ([7, 4], [1], [5], [2, 3], [33, 20, 2]))
+    IMAGES = tuple(
+        {"image": np.random.default_rng(n).normal(size=(n, 3, 18, 18)).astype(np.float32)}
+        for n in (2, 1, 5)
+    )
+
+    @classmethod
+    def setUpClass(cls):
+        logging.disable(logging.WARNING)
+        torch.manual_seed(1)
+        cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        sizes = {
+            "vocab_size": 99,
+            "hidden_size": 64,
+            "num_hidden_layers": 2,
+            "num_attention_heads": 4,
+            "max_position_embeddings": 40,
+            "initializer_range": 0.1,
+            "attn_implementation": "eager",
+            "use_cache": False,
+        }
+        axes = {name: {0: "batch", 1: "length"} for name in cls.TEXT[0]}
+        for name, model in (
+            (
+                "bert",
+                transformers.BertModel(transformers.BertConfig(intermediate_size=96, **sizes)),
+            ),
+            ("gpt2", transformers.GPT2Model(transformers.GPT2Config(**sizes))),
+        ):
+            export(Encoder(model), cls.TEXT[0], axes, ["y"], cls.folder / name, dynamo=False)
+        axes = {"image": {0: "batch"}}
+        export(SmallConvNet(), cls.IMAGES[0], axes, ["y"], cls.folder / "conv", dynamo=False)
+
+    def optimized(self, name, **choices):
+        options = FusionOptions(name)
+        vars(options).update(choices)
+        model = optimize_model(str(self.folder / name), name, 4, 64, options, opt_level=0)
+        model.save_model_to_file(str(self.folder / "optimized.onnx"))
+        return onnx.load(self.folder / "optimized.onnx")
+
+    def check(self, model, operators, batches=TEXT, unquantized=None):
+        """Where activations are quantised, the last bit of a float can move one by a whole step.
+
+        A batch in which that happens must still be nearer to ONNX Runtime's result than that is to
+        the result of the `unquantized` model. Most batches must agree as closely as floats do.
+        """
+        with self.subTest(operators):
+            self.assertLessEqual(set(operators.split()), {n.op_type for n in model.graph.node})
+            reference = onnx_runtime(model.SerializeToString())
+            session = sluice.InferenceSession(model.SerializeToString(), threads=2)
+            errors = []
+            for batch in batches:
+                expected = reference.run(None, batch)[0]
+                errors.append(relative_error(session.run(None, batch)[0], expected))
+                limit = MAX_RELATIVE_ERROR
+                if unquantized:
+                    floats = onnx_runtime(unquantized.SerializeToString()).run(None, batch)[0]
+                    limit = relative_error(floats, expected)
+                self.assertLess(errors[-1], limit)
+            self.assertLess(np.median(errors), MAX_RELATIVE_ERROR)
+            print(f"{operators}: median error {np.median(errors):.1e}, largest {max(errors):.1e}")
+
+    def quantized(self, quantize, model, *arguments, **options):
+        source, result = self.folder / "source.onnx", self.folder / "result.onnx"
+        onnx.save(model, source)
+        extra = {"DefaultTensorType": onnx.TensorProto.FLOAT}
+        quantize(source, result, *arguments, extra_options=extra, **options)
+        return onnx.load(result)
+
+    def test_the_transformer_optimizer(self):
+        operators = "EmbedLayerNormalization SkipLayerNormalization"
+        self.check(self.optimized("bert"), f"{operators} Attention BiasGelu")
+        model = self.optimized(
+            "bert", use_multi_head_attention=True, enable_gelu_approximation=True
+        )
+        self.check(model, f"{operators} MultiHeadAttention FastGelu")
+        self.check(self.optimized("gpt2"), "SkipLayerNormalization FastGelu")
+
+    def test_the_fusions_of_a_session(self):
+        source = onnx.load(self.folder / "bert")
+        model = self.quantized(quantization.quantize_dynamic, source)
+        options = onnxruntime.SessionOptions()
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+        options.optimized_model_filepath = str(self.folder / "fused.onnx")
+        onnxruntime.InferenceSession(model.SerializeToString(), options)
+        model = onnx.load(options.optimized_model_filepath)
+        self.check(
+            model, "DynamicQuantizeMatMul MatMulIntegerToFloat FusedMatMul", self.TEXT, source
+        )
+
+    def test_dynamic_quantization(self):
+        for model, operators, batches in (
+            (onnx.load(self.folder / "bert"), "DequantizeLinear MatMulInteger", self.TEXT),
+            (onnx.load(self.folder / "gpt2"), "DynamicQuantizeLinear MatMulInteger", self.TEXT),
+            (self.optimized("bert"), "QAttention QEmbedLayerNormalization", self.TEXT),
+            (onnx.load(self.folder / "conv"), "ConvInteger", self.IMAGES),
+        ):
+            for per_channel in False, True:
+                result = self.quantized(
+                    quantization.quantize_dynamic, model, per_channel=per_channel
+                )
+                self.check(result, operators, batches, model)
+
+    def test_static_quantization(self):
+        qdq, qoperator = quantization.QuantFormat.QDQ, quantization.QuantFormat.QOperator
+        for name, form, operators in (
+            ("conv", qdq, "QuantizeLinear DequantizeLinear Conv"),
+            ("conv", qoperator, "QLinearConv QLinearAdd QLinearConcat QGemm QLinearSoftmax"),
+            ("bert", qdq, "QuantizeLinear DequantizeLinear MatMul"),
+            ("bert", qoperator, "QLinearMatMul QLinearAdd QLinearMul"),
+        ):
+            batches = self.IMAGES if name == "conv" else self.TEXT
+            source = onnx.load(self.folder / name)
+            model = self.quantized(
+                quantization.quantize_static,
+                source,
+                Samples([text_batch(9, 9)] if name == "bert" else batches),
+                quant_format=form,
+                activation_type=quantization.QuantType.QUInt8,
+                per_channel=name == "conv",
+            )
+            self.check(model, operators, batches, source)
+
+    def test_weights_of_four_bits(self):
+        for name, symmetric in ("bert", False), ("gpt2", True):
+            quantizer = MatMulNBitsQuantizer(
+                onnx.load(self.folder / name),
+                block_size=32,
+                is_symmetric=symmetric,
+                op_types_to_quantize=("MatMul", "Gather"),
+            )
+            quantizer.process()
+            operators = "GatherBlockQuantized" + (" MatMulNBits" if name == "bert" else "")
+            self.check(quantizer.model.model, operators)
+
+
+if __name__ == "__main__":
+    unittest.main()
