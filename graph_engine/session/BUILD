@@ -57,6 +57,7 @@ cc_test(
     tags = ["threaded"],
     deps = [
         ":session",
+        "//graph_engine:model",
         "//graph_engine/ops:operator",
         "//graph_engine/testing:onnx_file",
         "//runtime/base:file",

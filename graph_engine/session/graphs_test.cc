@@ -1,6 +1,7 @@
 // Where graphs come from, and what options do to them.
 #include <filesystem>
 
+#include "graph_engine/model.h"
 #include "graph_engine/session/testing.h"
 #include "graph_engine/testing/onnx_file.h"
 #include "runtime/base/file.h"
@@ -32,6 +33,26 @@ TEST_F(SessionTest, AGraphComesFromAnOnnxFileOrItsBytes) {
   EXPECT_THAT(Values(outputs.at(1)), ElementsAre(-2));
   EXPECT_THAT(session.BuildGraph(4), IsError("graph 4: junk: expected an ONNX model"));
   EXPECT_THAT(GraphDef::FromFile(path + "x"), IsError("model.onnxx"));
+}
+
+TEST_F(SessionTest, ACompiledFileKeepsItsOptions) {
+  const std::string path = WriteOnnxGraph("g (float[n] x) => (float[n] y) { y = Neg(x) }");
+  const std::string compiled = TestDirectory() + "/model.sluice";
+  ModelOptions options;
+  ASSERT_OK(options.Set("input_shape_range", "x:[1~2]"));
+  ASSERT_OK(Model::CompileToFile(path, compiled, options));
+  ASSERT_OK(session.AddGraph(1, GraphDef::FromFile(compiled).value()));
+  EXPECT_THAT(Result(session, 1, {Floats({1, 2})}), ElementsAre(-1, -2));
+  EXPECT_THAT(Outputs(session, 1, {Ones(3)}), IsError("in the range [1~2], found [3]"));
+}
+
+TEST_F(SessionTest, ACachedGraphKeepsItsVariables) {
+  const std::string cache = TestDirectory();
+  for (const char* training : {"0", "1", "1", "0"}) {
+    Session cached(engine, {{"ge.graph_compiler_cache_dir", cache}, {"ge.graphRunMode", training}});
+    ASSERT_OK(cached.AddGraph(1, Accumulator()));
+    for (float total : {0, 2}) EXPECT_THAT(Result(cached, 1, {Floats({2})}), ElementsAre(total));
+  }
 }
 
 TEST_F(SessionTest, AnEditedGraphUnderAnOldCacheKeyIsCompiledAnew) {
@@ -86,6 +107,32 @@ TEST_F(SessionTest, ASubgraphUsesTheValuesAroundIt) {
   ASSERT_OK(session.AddGraph(1, b.Build().value()));
   for (float value : {1, -5, 2}) ASSERT_OK(Outputs(session, 1, {Floats({value})}));
   EXPECT_THAT(VariableValues(session, "total"), ElementsAre(3));
+}
+
+TEST_F(SessionTest, ALoopsBodyHasInputsOfItsOwn) {
+  GraphBuilder b;
+  const auto x = b.Input("x", kFloat, {1});
+  GraphBuilder body = b.Subgraph();
+  body.Input("round", DType::kInt64, {});
+  body.Output("go_on", body.Input("going", DType::kBool, {}));
+  const auto power = body.Op("Mul", {body.Input("x", kFloat, {1}), x});
+  body.Output("next", power);
+  body.Output("each", power);
+  const auto rounds = b.Constant(Tensor::From<int64_t>({}, {3}));
+  b.Output("powers", b.MultiOp("Loop", 2, {rounds, {}, x}, {{"body", &body}})[1]);
+  ASSERT_OK(session.AddGraph(1, b.Build().value()));
+  EXPECT_THAT(Result(session, 1, {Floats({2})}), ElementsAre(4, 8, 16));
+}
+
+TEST_F(SessionTest, TheBuilderReachesOtherDomainsAndOperatorSets) {
+  GraphBuilder b("old", /*operator_set=*/11);
+  const auto row =
+      b.Op("Unsqueeze", {b.Input("x", kFloat, {2})}, {{"axes", std::vector<int64_t>{0}}});
+  b.Output("y", b.Op("ai.onnx.ml::Normalizer", {row}, {{"norm", "MAX"}}));
+  ASSERT_OK(session.AddGraph(1, b.Build().value()));
+  EXPECT_THAT(Result(session, 1, {Floats({1, 4})}), ElementsAre(0.25, 1));
+  ASSERT_OK(session.AddGraph(2, Unary("Unheard")));
+  EXPECT_THAT(session.BuildGraph(2, {Ones(1)}), IsError("not supported: Unheard"));
 }
 
 TEST(GraphBuilderTest, BuildReturnsTheFirstMistake) {

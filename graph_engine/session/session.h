@@ -113,7 +113,7 @@ class Session {
 
   // Queues a run, and fails only as status() does. The session's own thread does these runs in
   // order, and gives `done`, unless it is null, the result of each. The inputs' elements are not
-  // copied, and must stay as they are until then.
+  // copied, and must stay as they are until then. The next run starts when `done` returns.
   absl::Status RunGraphAsync(GraphId id, absl::Span<const Tensor> inputs, RunCallback done);
 
   // Builds the graph if need be, and adds a run to `stream`, which must be of CpuDevice(). The run

@@ -20,7 +20,7 @@ Options SessionOnly(const Options& options) {
 
 }  // namespace
 
-Session::State::State(absl::StatusOr<OptionLevel> options)
+Session::State::State(const absl::StatusOr<OptionLevel>& options)
     : options_(options.value_or(OptionLevel())),
       status_(options.status()),
       resources_(std::make_shared<SessionResources>(options_.parsed)) {}

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -19,7 +20,7 @@ namespace sluice {
 class Session::State {
  public:
   // An error is the status of a session that never opened.
-  explicit State(absl::StatusOr<OptionLevel> options);
+  explicit State(const absl::StatusOr<OptionLevel>& options);
 
   absl::Status status() const;
 
