@@ -7,6 +7,7 @@
 #include <map>
 #include <mutex>
 #include <new>
+#include <system_error>
 
 #include "hwy/cache_control.h"
 #include "runtime/threads/float_mode.h"
@@ -102,7 +103,11 @@ void ThreadPool::ForEach(int64_t count, Task task) {
   if (workers_.empty()) {
     const std::lock_guard lock(Forks().mutex);
     for (int thread = 1; thread < threads(); ++thread) {
-      workers_.emplace_back([this, thread] { WorkerLoop(thread); });
+      try {
+        workers_.emplace_back([this, thread] { WorkerLoop(thread); });
+      } catch (const std::system_error&) {
+        break;  // The system allows no more threads. Those that there are take all the shares.
+      }
     }
   }
   task_ = &task;

@@ -1,3 +1,4 @@
+#include <pthread.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -105,6 +106,20 @@ TEST(ThreadPoolTest, HasAllItsThreadsAfterAForkInTheMiddleOfALoop) {
   int status = -1;
   ASSERT_EQ(waitpid(child, &status, 0), child);
   EXPECT_EQ(status, 0);
+}
+
+TEST(ThreadPoolTest, WorksWhenNoThreadCanBeStarted) {
+  pthread_attr_t usual;
+  pthread_attr_t impossible;
+  ASSERT_EQ(pthread_getattr_default_np(&usual), 0);
+  ASSERT_EQ(pthread_attr_init(&impossible), 0);
+  ASSERT_EQ(pthread_attr_setstacksize(&impossible, size_t{1} << 60), 0);
+  ASSERT_EQ(pthread_setattr_default_np(&impossible), 0);
+  ThreadPool pool(4);
+  std::vector<int> threads(100, -1);
+  pool.ForEach(100, [&](int64_t index, int thread) { threads[index] = thread; });
+  ASSERT_EQ(pthread_setattr_default_np(&usual), 0);
+  EXPECT_THAT(threads, Each(0));
 }
 
 TEST(FloatModeTest, RestoresTheCallersMode) {
