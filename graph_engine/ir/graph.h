@@ -114,6 +114,8 @@ class Graph {
   absl::Status Verify() const;
 
   ModelMetadata metadata;
+  // A subgraph may never run, so sizes that make no sense in it are left for its run to report.
+  bool is_subgraph = false;
 
  private:
   Value* NewValue(std::string_view name);

@@ -73,6 +73,18 @@ TEST_F(ImportTest, ExternalWeightsMustLieInTheModelsFolder) {
   }
 }
 
+TEST_F(ImportTest, ALinkMayLeadOnlyBesideTheModel) {
+  const std::string blobs = TestDirectory();
+  const float weights[] = {4, 5};
+  ASSERT_OK(WriteFileAtomically(blobs + "/1", {reinterpret_cast<const char*>(weights), 8}));
+  std::filesystem::create_symlink(blobs + "/1", folder + "/w.bin");
+  EXPECT_THAT(Run(WithExternalWeights("w.bin", 0)), IsError("a link that leads out of it"));
+  std::filesystem::rename(path, blobs + "/2");
+  std::filesystem::create_symlink(blobs + "/2", path);
+  EXPECT_OK(Model::Load(path));
+  EXPECT_THAT(ImportOnnxBytes(ReadFile(path).value()), IsError("loaded from a file"));
+}
+
 TEST_F(ImportTest, EveryTruncationIsRefused) {
   const std::string bytes =
       ParseOnnxModel(absl::StrCat("<ir_version: 8, opset_import: [\"\": 17]>", kScale))
@@ -109,6 +121,72 @@ TEST_F(ImportTest, LocalFunctionsAreExpanded) {
     <domain: "local", opset_import: ["": 17]> Square (a) => (b) { b = Mul(a, a) })"))
                   .value(),
               ElementsAre(1, 100));
+}
+
+TEST_F(ImportTest, AFunctionHasItsOwnAttributesDefaultsAndOperatorSet) {
+  EXPECT_THAT(Run(Parse(R"(g (float[2] x) => (float[2] y) {
+      a = local.Cap<most = 4.0>(x)
+      b = local.Cap(x)
+      y = local.Plus(a, b) }
+    <domain: "local", opset_import: ["": 9]> Cap <most: float = 7.0> (a) => (b) {
+      b = Clip<max: float = @most>(a) }
+    <domain: "local", opset_import: ["": 17]> Plus (a, b, unused) => (c) {
+      s = Add(a, b)
+      c = Clip(s, unused) })"))
+                  .value(),
+              ElementsAre(2, 11));
+}
+
+// Each function calls the next `calls` times.
+std::string Chain(int length, int calls) {
+  std::string text = "g (float[2] x) => (float[2] y) { y = local.F0(x) }";
+  for (int i = 0; i < length; ++i) {
+    absl::StrAppend(&text, R"(<domain: "local", opset_import: ["": 17]> F)", i, " (v0) => (v",
+                    calls, ") {");
+    const std::string callee = i + 1 < length ? absl::StrCat("local.F", i + 1) : "Neg";
+    for (int k = 0; k < calls; ++k)
+      absl::StrAppend(&text, " v", k + 1, " = ", callee, "(v", k, ")");
+    text += "}";
+  }
+  return text;
+}
+
+TEST_F(ImportTest, FunctionsPastTheLimitsAreRefusedBeforeTheyAreExpanded) {
+  EXPECT_THAT(Run(Parse(Chain(30, 1))).value(), ElementsAre(-1, -10));
+  EXPECT_THAT(Load(Parse(Chain(31, 1))), IsError("more than 30 deep"));
+  EXPECT_THAT(Load(Parse(Chain(20, 10))), IsError("expand to more than 1048576 nodes"));
+  EXPECT_THAT(Load(Parse(R"(g (float[2] x) => (float[2] y) { y = local.F(x) }
+    <domain: "local", opset_import: ["": 17]> F (a) => (b) { b = local.F(a) })")),
+              IsError("function 'F' is recursive"));
+}
+
+TEST_F(ImportTest, TheNodesOfAStandardFunctionCarryItsName) {
+  onnx::ModelProto model =
+      Parse("g (float[2] x) => (float[2] y) { y = MeanVarianceNormalization<axes = [0]>(x) }");
+  model.mutable_graph()->mutable_node(0)->set_name("mine");
+  EXPECT_THAT(Run(model).value(), testing::Pointwise(testing::FloatNear(1e-6), {-1, 1}));
+  ASSERT_OK_AND_ASSIGN(const Graph graph, ImportOnnx(path));
+  EXPECT_EQ(graph.Find("y"), graph.outputs()[0].value);
+  for (const Node& node : graph.nodes()) EXPECT_THAT(node.origins, ElementsAre("mine"));
+}
+
+TEST_F(ImportTest, SparseWeightsBecomeDense) {
+  onnx::ModelProto model = Parse(R"(g (float[2] x) => (float[2] y)
+    <float[1] w = {3}, int64[1] at = {1}> { y = Mul(x, w) })");
+  onnx::SparseTensorProto& sparse = *model.mutable_graph()->add_sparse_initializer();
+  *sparse.mutable_values() = model.graph().initializer(0);
+  *sparse.mutable_indices() = model.graph().initializer(1);
+  sparse.add_dims(2);
+  model.mutable_graph()->clear_initializer();
+  EXPECT_THAT(Run(model).value(), ElementsAre(0, 30));
+  sparse.mutable_indices()->set_int64_data(0, 2);
+  EXPECT_THAT(Load(model), IsError("(Mul): expected a sparse index below 2, found 2"));
+}
+
+TEST_F(ImportTest, AModelCannotNameTheOperatorsThatPassesMake) {
+  onnx::ModelProto model = Parse(kScale);
+  model.mutable_graph()->mutable_node(0)->set_op_type("sluice.Linear");
+  EXPECT_THAT(Load(model), IsError("not supported: ai.onnx::sluice.Linear"));
 }
 
 TEST_F(ImportTest, ABranchSeesTheValuesAroundIt) {

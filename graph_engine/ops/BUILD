@@ -10,13 +10,16 @@ cc_library(
     hdrs = [
         "attribute_reader.h",
         "operator.h",
+        "real.h",
         "registry.h",
         "scalar.h",
+        "scratch.h",
         "shapes.h",
         "signature.h",
     ],
     deps = [
         "//graph_engine/ir",
+        "//runtime/base:arithmetic",
         "//runtime/base:status",
         "//runtime/tensor",
         "//runtime/threads",

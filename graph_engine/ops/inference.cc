@@ -31,7 +31,10 @@ absl::Status InferOutputs(Graph& graph, Node& node) {
     output->type.dtype = instance.output_types[out.size()];
     out.push_back(&output->type);
   }
-  SLUICE_RETURN_IF_ERROR(InferOperands(*instance.op, in, out));
+  if (const absl::Status status = InferOperands(*instance.op, in, out); !status.ok()) {
+    if (!graph.is_subgraph || !absl::IsInvalidArgument(status)) return status;
+    for (TensorType* type : out) *type = {type->dtype};
+  }
   for (TensorType* type : out) NameUnknownDims(graph, *type);
   return absl::OkStatus();
 }

@@ -98,7 +98,7 @@ class Operator {
 
   // Offers a constant input ahead of all runs. If this returns a tensor of numbers, Run gets that
   // in `packed`, and only the shape of the input. A compiled model stores it. `in` has the values
-  // of the constant inputs.
+  // of the constant inputs. Infer may not have accepted them, so this checks what it relies on.
   virtual absl::StatusOr<Tensor> Pack(InputTypes /*in*/, size_t /*input*/) const {
     return Tensor();
   }

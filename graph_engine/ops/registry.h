@@ -33,8 +33,6 @@ Registration Register(std::string_view name, std::string_view signature,
 }
 
 bool IsRegistered(std::string_view op);
-// In alphabetical order.
-std::vector<std::string> RegisteredOperators();
 
 struct Instance {
   std::unique_ptr<Operator> op;

@@ -6,6 +6,7 @@
 namespace sluice {
 
 absl::Status TypeSubgraphInputs(const Node& node, Graph& subgraph) {
+  subgraph.is_subgraph = true;
   const int64_t count = std::ssize(subgraph.inputs());
   const bool is_loop = node.op == "Loop";
   const bool is_batched = node.attribute<int64_t>("batched", 0) != 0;

@@ -7,8 +7,8 @@
 
 namespace sluice {
 
-// Sets them from the last inputs of `node`. A subgraph is told only ranks, since the sizes of a
-// branch that is not taken need not make sense, and of what a loop carries not even those.
+// Sets them from the last inputs of `node`. A subgraph is told only ranks, and of what a loop
+// carries not even those.
 absl::Status TypeSubgraphInputs(const Node& node, Graph& subgraph);
 
 }  // namespace sluice

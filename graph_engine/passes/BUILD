@@ -85,18 +85,21 @@ cc_library(
 
 cc_test(
     name = "passes_test",
-    size = "small",
+    size = "medium",
     srcs = [
         "cleanup_test.cc",
         "differential_test.cc",
         "fusion_test.cc",
+        "halves_and_branches_test.cc",
         "layout_test.cc",
         "pipeline_test.cc",
+        "random_shapes_test.cc",
     ],
     deps = [
         ":pipeline",
         ":testing",
         "//graph_engine/testing:graphs",
+        "//graph_engine/testing:operators",
         "//runtime/base:file",
         "//runtime/testing:random",
         "//runtime/testing:test",

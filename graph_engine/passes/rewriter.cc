@@ -27,8 +27,11 @@ absl::StatusOr<bool> Rewriter::Apply(Graph& graph, Rule rule) {
 absl::StatusOr<bool> Rewriter::ApplyToFloat32(Graph& graph, Rule rule) {
   const auto is_float32 = [](const Value* v) { return v && v->type.dtype == DType::kFloat32; };
   return Apply(graph, [&](Rewriter& rewriter, const Node& node) {
-    const bool suits =
-        is_float32(node.input(0)) && node.outputs.size() == 1 && is_float32(node.output());
+    // Such a node has not been checked, or is in a subgraph and has failed its check.
+    const bool unchecked =
+        node.input(0) && node.input(0)->type.has_rank() && !node.output()->type.has_rank();
+    const bool suits = !unchecked && is_float32(node.input(0)) && node.outputs.size() == 1 &&
+                       is_float32(node.output());
     return suits ? rule(rewriter, node) : nullptr;
   });
 }

@@ -38,8 +38,7 @@ Value* ToFirst(Rewriter& rewriter, Value* value) { return rewriter.EmitGlue(valu
 
 bool HasChannelsLastForm(const Node& node) {
   if (!HasRank(node.input(0), 4)) return false;
-  // Its operands have been checked only if its output has a rank.
-  if (node.op == "Conv") return node.input(1)->is_constant() && HasRank(node.output(), 4);
+  if (node.op == "Conv") return node.input(1)->is_constant();
   if (node.op == "MaxPool" || node.op == "AveragePool") return true;
   // These read their input once, which is not worth a transpose.
   return (node.op == "GlobalMaxPool" || node.op == "GlobalAveragePool") &&

@@ -6,6 +6,7 @@
 #include "glog/logging.h"
 #include "graph_engine/ir/parser.h"
 #include "runtime/base/status.h"
+#include "runtime/tensor/convert.h"
 #include "runtime/testing/random.h"
 
 namespace sluice {
@@ -29,12 +30,9 @@ std::vector<Tensor> RandomInputs(const Model& model, int64_t free_size) {
     Shape shape;
     for (const Dim& dim : *port.type.dims)
       shape.push_back(dim.is_constant() ? dim.value() : free_size);
-    const Tensor& tensor = inputs.emplace_back(Tensor::Allocate(port.type.dtype, shape).value());
-    VisitDType(tensor.dtype(), [&]<typename T>() {
-      for (T& x : tensor.values<T>()) {
-        x = IsFloat(tensor.dtype()) ? static_cast<T>(random.Float()) : random.Integer(0, 1);
-      }
-    });
+    std::vector<float> numbers(NumElements(shape));
+    for (float& x : numbers) x = IsFloat(port.type.dtype) ? random.Float() : random.Integer(0, 1);
+    inputs.push_back(ConvertTensor(Tensor::From(shape, numbers), port.type.dtype).value());
   }
   return inputs;
 }

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 VISION_MODELS = ("resnet18", "resnet50", "mobilenet_v2", "vit_b16")
 MODELS = (*VISION_MODELS, "minilm")
+# Each is there from both of PyTorch's exporters: as NAME, and as NAME_script from the older one.
+TRANSFORMERS = ("bert_base", "distilgpt2", "t5_small", "whisper_tiny")
 
 IMAGE_INPUT = "pixel_values"
 IMAGE_SHAPE = (3, 224, 224)
@@ -42,6 +44,22 @@ def text_inputs(lengths: list[int]) -> Inputs:
         "input_ids": rng.integers(*WORD_PIECES, size=mask.shape) * mask,
         "attention_mask": mask,
         "token_type_ids": np.zeros_like(mask),
+    }
+
+
+def translation_inputs(lengths: list[int], target_length: int) -> Inputs:
+    inputs = text_inputs(lengths)
+    del inputs["token_type_ids"]
+    return inputs | {"decoder_input_ids": text_inputs([target_length] * len(lengths))["input_ids"]}
+
+
+def speech_inputs(batch: int, target_length: int) -> Inputs:
+    """Seeded noise in the shape of Whisper's 30 seconds of mel spectrogram."""
+    targets = text_inputs([target_length] * batch)
+    return {
+        "input_features": np.random.default_rng(0).standard_normal((batch, 80, 3000), np.float32),
+        "decoder_input_ids": targets["input_ids"],
+        "decoder_attention_mask": targets["attention_mask"],
     }
 
 

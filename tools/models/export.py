@@ -1,6 +1,7 @@
 """Downloads the test models and exports them to Sluice's cache, skipping those already there."""
 
 import argparse
+import importlib.metadata
 import json
 import shutil
 from collections.abc import Callable
@@ -16,6 +17,12 @@ from transformers import ViTForImageClassification
 
 from tools.models import catalog
 from tools.models.torch_export import export_with_free_batch
+from tools.models.transformer_export import (
+    export_bert,
+    export_distilgpt2,
+    export_t5,
+    export_whisper,
+)
 
 
 def export_classifier(model: torch.nn.Module, path: Path) -> None:
@@ -33,8 +40,13 @@ def export_vit(repository: str, path: Path) -> None:
     export_classifier(ViTForImageClassification.from_pretrained(repository), path)
 
 
-def copy_onnx(repository: str, path: Path) -> None:
-    shutil.copyfile(hf_hub_download(repository, "onnx/model.onnx"), path)
+def copy_minilm(file: str, path: Path) -> None:
+    shutil.copyfile(hf_hub_download("Xenova/all-MiniLM-L6-v2", f"onnx/{file}"), path)
+
+
+def copy_silero(path: Path) -> None:
+    package = importlib.metadata.distribution("silero-vad")
+    shutil.copyfile(str(package.locate_file("silero_vad/data/silero_vad.onnx")), path)
 
 
 def export_random_mobilenet(path: Path) -> None:
@@ -64,13 +76,23 @@ EXPORTERS: dict[str, Callable[[Path], None]] = {
     "resnet50": partial(export_timm, "timm/resnet50.a1_in1k"),
     "mobilenet_v2": export_random_mobilenet,
     "vit_b16": partial(export_vit, "google/vit-base-patch16-224"),
-    "minilm": partial(copy_onnx, "Xenova/all-MiniLM-L6-v2"),
+    "minilm": partial(copy_minilm, "model.onnx"),
+    "minilm_int8": partial(copy_minilm, "model_quantized.onnx"),
+    "silero_vad": copy_silero,
+} | {
+    name + suffix: partial(exporter, dynamo=not suffix)
+    for name, exporter in zip(
+        catalog.TRANSFORMERS,
+        (export_bert, export_distilgpt2, export_t5, export_whisper),
+        strict=True,
+    )
+    for suffix in ("", "_script")
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--models", nargs="+", choices=catalog.MODELS, default=catalog.MODELS)
+    parser.add_argument("--models", nargs="+", choices=EXPORTERS, default=EXPORTERS)
     for name in parser.parse_args().models:
         path = catalog.model_path(name)
         if not path.exists():

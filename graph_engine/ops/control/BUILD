@@ -19,3 +19,14 @@ operator_library(
         "//runtime/kernels:loop_nest",
     ],
 )
+
+cc_test(
+    name = "control_test",
+    size = "small",
+    srcs = ["control_test.cc"],
+    deps = [
+        "//graph_engine/testing:graphs",
+        "//graph_engine/testing:operators",
+        "//runtime/testing:test",
+    ],
+)

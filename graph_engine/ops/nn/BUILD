@@ -19,8 +19,6 @@ operator_library(
         "window.cc",
     ],
     hdrs = [
-        "real.h",
-        "scratch.h",
         "stencil.h",
         "window.h",
     ],

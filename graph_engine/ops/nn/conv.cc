@@ -5,8 +5,8 @@
 
 #include "graph_engine/ops/math/activation.h"
 #include "graph_engine/ops/nn/filters.h"
-#include "graph_engine/ops/nn/real.h"
 #include "graph_engine/ops/nn/window.h"
+#include "graph_engine/ops/real.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
 #include "runtime/kernels/patches.h"

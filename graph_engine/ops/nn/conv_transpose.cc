@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "graph_engine/ops/nn/filters.h"
-#include "graph_engine/ops/nn/real.h"
 #include "graph_engine/ops/nn/window.h"
+#include "graph_engine/ops/real.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/scalar.h"
 #include "graph_engine/ops/shapes.h"

@@ -9,9 +9,9 @@
 
 #include "absl/functional/function_ref.h"
 #include "graph_engine/ops/attribute_reader.h"
-#include "graph_engine/ops/nn/scratch.h"
 #include "graph_engine/ops/nn/window.h"
 #include "graph_engine/ops/operator.h"
+#include "graph_engine/ops/scratch.h"
 #include "runtime/kernels/real_gemm.h"
 
 namespace sluice {

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <optional>
 
-#include "graph_engine/ops/nn/real.h"
 #include "graph_engine/ops/nn/window.h"
+#include "graph_engine/ops/real.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
 #include "runtime/kernels/copy.h"

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "graph_engine/ops/nn/real.h"
+#include "graph_engine/ops/real.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
 #include "runtime/kernels/copy.h"

@@ -1,8 +1,8 @@
 // Putting the results of MaxPool back where they came from.
 #include <algorithm>
 
-#include "graph_engine/ops/nn/real.h"
 #include "graph_engine/ops/nn/window.h"
+#include "graph_engine/ops/real.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
 

@@ -5,10 +5,10 @@
 #include <utility>
 #include <vector>
 
-#include "graph_engine/ops/nn/real.h"
-#include "graph_engine/ops/nn/scratch.h"
+#include "graph_engine/ops/real.h"
 #include "graph_engine/ops/recurrent/cell.h"
 #include "graph_engine/ops/registry.h"
+#include "graph_engine/ops/scratch.h"
 #include "graph_engine/ops/shapes.h"
 
 namespace sluice {

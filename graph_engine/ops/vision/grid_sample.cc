@@ -3,10 +3,10 @@
 #include <array>
 #include <cmath>
 
-#include "graph_engine/ops/nn/real.h"
-#include "graph_engine/ops/nn/scratch.h"
 #include "graph_engine/ops/nn/stencil.h"
+#include "graph_engine/ops/real.h"
 #include "graph_engine/ops/registry.h"
+#include "graph_engine/ops/scratch.h"
 #include "graph_engine/ops/shapes.h"
 #include "runtime/tensor/convert.h"
 

@@ -35,8 +35,7 @@ T Resampling::Locate(const ResizeAxis& axis, int64_t index) const {
     case Transformation::kPytorchHalfPixel:
       return axis.output > 1 ? (x + kHalf) / scale - kHalf : 0;
     case Transformation::kAlignCorners:
-      // ONNX's cases of 1.22 want that length. ONNX Runtime takes the rounded one.
-      return axis.output > 1 ? x * last / (length - 1) : 0;
+      return axis.output > 1 ? x * last / (axis.output - 1) : 0;
     case Transformation::kAsymmetric:
       return x / scale;
     case Transformation::kHalfPixelForNearest:

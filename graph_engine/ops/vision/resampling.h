@@ -29,6 +29,8 @@ class Resampling {
   // Whether the region counts.
   bool crops() const { return transformation_ == Transformation::kCropAndResize; }
 
+  bool aligns_corners() const { return transformation_ == Transformation::kAlignCorners; }
+
   // Whether element `index` of the output is cropped from beyond the input.
   bool IsOutside(const ResizeAxis& axis, int64_t index) const;
 

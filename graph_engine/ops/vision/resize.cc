@@ -83,6 +83,17 @@ class Resize : public Operator {
 
   absl::Status Run(const RunContext& c) const override {
     ResizeAxes axes = Measure(c.in);
+    // ONNX's own cases align the unrounded length there, and ONNX Runtime the rounded one.
+    const auto is_ambiguous = [](const ResizeAxis& axis) {
+      return axis.output > 1 && axis.scale < 1 &&
+             static_cast<float>(axis.scale * axis.input) != axis.output;
+    };
+    if (resampling_.aligns_corners() && !resampling_.is_nearest() && !IsGiven(c.in, kSizes) &&
+        std::ranges::any_of(axes, is_ambiguous)) {
+      return Unimplemented(
+          "align_corners with scales that shrink an axis to a fractional length is ",
+          "not supported, as runtimes disagree on it; give sizes in place of scales");
+    }
     if (Crops(c.in)) {
       const Shape cropped = Axes(c.in[kX].rank());
       for (size_t i = 0; i < cropped.size(); ++i) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "graph_engine/ops/nn/real.h"
+#include "graph_engine/ops/real.h"
 #include "graph_engine/ops/shapes.h"
 #include "runtime/tensor/convert.h"
 

@@ -7,7 +7,7 @@
 #include <span>
 
 #include "absl/container/inlined_vector.h"
-#include "graph_engine/ops/nn/scratch.h"
+#include "graph_engine/ops/scratch.h"
 #include "graph_engine/ops/vision/resampling.h"
 #include "runtime/tensor/tensor.h"
 #include "runtime/threads/thread_pool.h"

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
-#include "graph_engine/ops/nn/real.h"
 #include "graph_engine/ops/nn/window.h"
+#include "graph_engine/ops/real.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/scalar.h"
 #include "graph_engine/ops/shapes.h"

@@ -17,6 +17,16 @@ TEST(ResizeTest, KeepsSizesSymbolic) {
             "float32[n,3,t]");
 }
 
+TEST(ResizeTest, AlignsTheCornersOfTheRoundedLengthOrRefuses) {
+  const auto resize = [](std::string_view scale) {
+    return Print(
+        absl::StrCat("x = float32[3] {0, 3, 6} s = float32[1] {", scale, "} y = Resize(x, _, s)",
+                     R"({mode="linear", coordinate_transformation_mode="align_corners"})"));
+  };
+  EXPECT_EQ(resize("1.5"), "float32[4] {0, 2, 4, 6}");
+  EXPECT_THAT(resize("0.8"), testing::HasSubstr("give sizes in place of scales"));
+}
+
 TEST(ResizeTest, TakesOtherTypes) {
   EXPECT_EQ(
       Print(R"(x = uint8[2] {0, 255} s = int64[1] {4} y = Resize(x, _, _, s) {mode="linear"})"),

@@ -1,6 +1,6 @@
 // Dividing an operator's scratch memory into arrays.
-#ifndef SLUICE_GRAPH_ENGINE_OPS_NN_SCRATCH_H_
-#define SLUICE_GRAPH_ENGINE_OPS_NN_SCRATCH_H_
+#ifndef SLUICE_GRAPH_ENGINE_OPS_SCRATCH_H_
+#define SLUICE_GRAPH_ENGINE_OPS_SCRATCH_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -41,4 +41,4 @@ class Scratch {
 
 }  // namespace sluice
 
-#endif  // SLUICE_GRAPH_ENGINE_OPS_NN_SCRATCH_H_
+#endif  // SLUICE_GRAPH_ENGINE_OPS_SCRATCH_H_

@@ -1,6 +1,6 @@
 // Choosing between the float and the double form of a computation.
-#ifndef SLUICE_GRAPH_ENGINE_OPS_NN_REAL_H_
-#define SLUICE_GRAPH_ENGINE_OPS_NN_REAL_H_
+#ifndef SLUICE_GRAPH_ENGINE_OPS_REAL_H_
+#define SLUICE_GRAPH_ENGINE_OPS_REAL_H_
 
 #include "runtime/tensor/dtype.h"
 
@@ -15,4 +15,4 @@ decltype(auto) VisitReal(DType dtype, Visitor&& visitor) {
 
 }  // namespace sluice
 
-#endif  // SLUICE_GRAPH_ENGINE_OPS_NN_REAL_H_
+#endif  // SLUICE_GRAPH_ENGINE_OPS_REAL_H_
