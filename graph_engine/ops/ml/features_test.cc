@@ -110,7 +110,7 @@ std::string OfMap(std::initializer_list<int64_t> keys, const Tensor& values,
   const DType dtype = ContainerOf(Container::kIntMap, values.dtype());
   const Tensor map = *Tensor::FromItems(dtype, {Tensor::From(values.shape(), keys), values});
   const absl::StatusOr<Model> model =
-      TestModel(GraphText(absl::StrCat("x: ", dtype, "[2]"), absl::StrCat("y = ", node)));
+      TestModel(GraphText(absl::StrCat("x: \"", dtype, "\"[2]"), absl::StrCat("y = ", node)));
   const absl::StatusOr<std::vector<Tensor>> results =
       model.ok() ? RunOnce(*model, {&map, 1}) : model.status();
   return results.ok() ? PrintTensor(results->front()) : std::string(results.status().message());
