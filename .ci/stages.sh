@@ -109,14 +109,14 @@ shared_data_stage() {
   fi
 }
 
-# common_stages TIDY_FLAG
+# common_stages TIDY_FLAG...
 common_stages() {
   prune_disk_cache
   stage "install" install_tools
   stage "tests" bazel_test //...
   stage "example" run_example
   stage "clang-format" on_files '*.cc' '*.h' -- clang-format --dry-run --Werror
-  stage "clang-tidy" tools/python --bare -m tools.dev.tidy "$1"
+  stage "clang-tidy" tools/python --bare -m tools.dev.tidy "$@"
   stage "buildifier" on_files '*BUILD' '*.bazel' '*.bzl' WORKSPACE -- \
     buildifier --mode=check --lint=warn
   stage "shellcheck" check_shell_scripts

@@ -18,13 +18,17 @@ from tools.dev.compile_commands import CompileCommand, write_compile_commands
 from tools.dev.workspace import ROOT, output_of
 
 PASSES = Path(os.environ["SLUICE_CACHE"], "tidy")
-SETTINGS = (".clang-tidy", "third_party/locks/libraries.lock", "third_party/locks/toolchain.lock")
+TIDY_LOCK = "third_party/locks/tidy.lock"
+SETTINGS = (
+    ".clang-tidy",
+    "third_party/locks/libraries.lock",
+    "third_party/locks/toolchain.lock",
+    TIDY_LOCK,
+)
 
 
 class Unit(NamedTuple):
     source: str
-    files: list[str]
-    """The source and the repository's headers that it includes."""
     stamp: Path
 
 
@@ -49,21 +53,24 @@ def make_unit(command: CompileCommand, files: list[str]) -> Unit:
     flags = [flag for flag in command["arguments"] if "/external/" not in flag]
     contents = [(file, (ROOT / file).read_bytes()) for file in (*SETTINGS, *files)]
     digest = hashlib.sha256(repr((flags, contents)).encode()).hexdigest()
-    return Unit(command["file"], files, PASSES / digest)
+    return Unit(command["file"], PASSES / digest)
 
 
-def newest_first(units: list[Unit]) -> list[Unit]:
-    history = (
-        output_of("git", "ls-files", "--others", "--exclude-standard")
-        + output_of("git", "diff", "--name-only", "HEAD")
-        + output_of("git", "log", "--name-only", "--format=")
-    )
-    age = {file: index for index, file in enumerate(dict.fromkeys(history.splitlines()))}
-    return sorted(units, key=lambda unit: min(age.get(file, len(age)) for file in unit.files))
+def tidy_command() -> list[str]:
+    prefix = Path(output_of("third_party/conda/install.sh", TIDY_LOCK).strip())
+    # The compiler's built-in headers suit only its own version.
+    (headers,) = (prefix / "lib/clang").iterdir()
+    return [
+        str(prefix / "bin/clang-tidy"),
+        "--quiet",
+        "-p",
+        ".",
+        f"--extra-arg=-resource-dir={headers}",
+    ]
 
 
-def passes(llvm: Path, unit: Unit) -> bool:
-    command = [str(llvm / "clang-tidy"), "--quiet", "-p", ".", unit.source]
+def passes(tidy: list[str], unit: Unit) -> bool:
+    command = [*tidy, unit.source]
     result = subprocess.run(command, cwd=ROOT, check=False, capture_output=True, text=True)
     if result.returncode != 0:
         print(result.stdout + result.stderr, flush=True)
@@ -74,7 +81,6 @@ def passes(llvm: Path, unit: Unit) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--limit", type=int, help="check only this many, the latest edits first")
     parser.add_argument("--all", action="store_true", help="check unchanged files too")
     options = parser.parse_args()
 
@@ -82,14 +88,15 @@ def main() -> int:
     llvm = Path(commands[0]["arguments"][0]).parent
     included = included_files(llvm)
     units = [make_unit(command, included[command["file"]]) for command in commands]
-    changed = newest_first([unit for unit in units if options.all or not unit.stamp.exists()])
+    changed = [unit for unit in units if options.all or not unit.stamp.exists()]
+    tidy = tidy_command()
 
     PASSES.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lambda unit: passes(llvm, unit), changed[: options.limit]))
+        results = list(pool.map(lambda unit: passes(tidy, unit), changed))
     print(
         f"clang-tidy: {results.count(True)} files clean, {results.count(False)} with findings, "
-        f"{len(units) - len(changed)} unchanged, {len(changed) - len(results)} over the limit"
+        f"{len(units) - len(changed)} unchanged"
     )
     return 0 if all(results) else 1
 
