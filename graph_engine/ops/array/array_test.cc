@@ -1,7 +1,9 @@
 // What ONNX's cases leave out: other element types, free sizes, empty tensors and bad input.
 #include <string>
 #include <utility>
+#include <vector>
 
+#include "graph_engine/testing/graphs.h"
 #include "graph_engine/testing/operators.h"
 #include "runtime/testing/test.h"
 
@@ -108,6 +110,23 @@ TEST(ArrayTest, RefusesBadAttributesAndSizes) {
       {"y = OneHot(v, two, v)", "values: expected shape [2], found [3]"},
       {R"(y = ScatterElements(words, v, words) {reduction="add"})", "a reduction of strings"},
   });
+}
+
+TEST(ArrayTest, ChecksListsThatTheOutputsShapeDoesNotNeed) {
+  const std::string_view inputs = "x: float32[], list: int64[2], axes: int64[1]";
+  EXPECT_THAT(Infer(inputs, "y = Pad(x, list, _, axes)"),
+              testing::HasSubstr("pads: expected at most 0 numbers, found int64[2]"));
+  EXPECT_THAT(Infer(inputs, "y = Slice(x, list, list)"),
+              testing::HasSubstr("starts: expected at most 0 numbers, found int64[2]"));
+
+  ModelOptions no_passes;
+  no_passes.disabled_passes = {"all"};
+  ASSERT_OK_AND_ASSIGN(
+      const Model model,
+      TestModel(GraphText("shape: int64[1]", "x = int8[2] {1, 2} y = Expand(x, shape)"),
+                no_passes));
+  EXPECT_THAT(RunOnce(model, std::vector{Tensor::From<int64_t>({1}, {3})}),
+              IsError("shapes [2] and [3] do not broadcast"));
 }
 
 TEST(ArrayTest, ExtremeOffsetsDoNotOverflow) {

@@ -1,4 +1,4 @@
-// Single elements, as inference sees them.
+// Single elements and short lists, as inference sees them.
 #ifndef SLUICE_GRAPH_ENGINE_OPS_ARRAY_ELEMENTS_H_
 #define SLUICE_GRAPH_ENGINE_OPS_ARRAY_ELEMENTS_H_
 
@@ -21,6 +21,13 @@ inline absl::StatusOr<Dim> ScalarElement(std::string_view what, const TensorType
   SLUICE_RETURN_IF_ERROR(CheckOneElement(what, scalar));
   if (scalar.value.has_data()) return SaturatedInteger(scalar.value, 0);
   return scalar.elements ? scalar.elements->front() : Dim::Unknown();
+}
+
+// Fails if `list` provably has more than `most` numbers. That holds even while their values are not
+// known, when nothing else would check them for an input that has no axes.
+inline absl::Status CheckListLength(std::string_view what, const TensorType& list, int64_t most) {
+  if (!(Product(*list.dims) - most - 1).IsProvablyNonNegative()) return absl::OkStatus();
+  return InvalidArgument(what, ": expected at most ", most, " numbers, found ", list.ToString());
 }
 
 // Tracks every element of `type` as `element`, if there are few enough.

@@ -3,6 +3,7 @@
 #include <limits>
 #include <numeric>
 
+#include "graph_engine/ops/array/elements.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
 #include "runtime/kernels/copy.h"
@@ -43,6 +44,7 @@ class Slice : public Operator {
   absl::Status Infer(InputTypes in, OutputTypes out) const override {
     std::optional<Dims> lists[4];
     constexpr std::string_view kNames[] = {"starts", "ends", "axes", "steps"};
+    SLUICE_RETURN_IF_ERROR(CheckListLength("starts", in[1], in[0].rank()));
     out[0].dims = UnknownDims(in[0].rank());
     for (size_t i = 0; i < 4; ++i) {
       if (!in.has(i + 1)) continue;

@@ -67,6 +67,14 @@ class Expand : public Operator {
   }
 
   absl::Status Run(const RunContext& c) const override {
+    // Where the input's size is not 1, Infer needs no number from the shape, and so checks none.
+    const std::span<const int64_t> shape = c.in[1].values<int64_t>();
+    if (!std::ranges::equal(
+            shape, std::span(c.out[0].shape()).last(shape.size()),
+            [](int64_t given, int64_t size) { return given == 1 || given == size; })) {
+      return InvalidArgument("shapes ", ShapeToString(c.in[0].shape()), " and ",
+                             ShapeToString(shape), " do not broadcast");
+    }
     Fill(c.out[0], c.in[0], kernels::BroadcastStrides(c.in[0].shape(), c.out[0].rank()), c.pool);
     return absl::OkStatus();
   }

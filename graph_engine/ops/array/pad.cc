@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "graph_engine/ops/array/elements.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
 #include "runtime/kernels/loop_nest.h"
@@ -49,6 +50,7 @@ class Pad : public Operator {
     if (in.has(2) && mode_ == Mode::kConstant) {
       SLUICE_RETURN_IF_ERROR(CheckOneElement("constant_value", in[2]));
     }
+    SLUICE_RETURN_IF_ERROR(CheckListLength("pads", in[1], 2 * rank));
     out[0].dims = UnknownDims(rank);
     std::optional<Shape> axes = in.has(3) ? in[3].StaticIntegers() : Shape(rank);
     if (!axes) return absl::OkStatus();
