@@ -276,7 +276,6 @@ class ClassicalMlCheck(unittest.TestCase):
         for vectorizer, options in (
             (text.CountVectorizer(), {}),
             (text.CountVectorizer(binary=True, lowercase=False), {"separators": [" ", "[.,]"]}),
-            (text.CountVectorizer(analyzer="char", ngram_range=(1, 2)), {}),
             (text.TfidfVectorizer(ngram_range=(1, 3)), {}),
             (text.TfidfVectorizer(ngram_range=(2, 2), sublinear_tf=True, norm="l1"), {}),
             (text.TfidfVectorizer(), {"tokenexp": r"[\pL\pN_]{2,}"}),
@@ -291,6 +290,35 @@ class ClassicalMlCheck(unittest.TestCase):
                         target_opset=OPSETS,
                     )
                     self.compare_rows(model, {"X": TEXTS})
+
+    def test_characters(self):
+        def export(*last):
+            steps = fitted(make_pipeline(counter, *last), TEXTS, QUARTER)
+            types = [("X", data_types.StringTensorType([None]))]
+            options = {type(counter): TEXT_OPTIONS} | {type(x): {"zipmap": False} for x in last}
+            return steps, skl2onnx.to_onnx(
+                steps, initial_types=types, options=options, target_opset=OPSETS
+            )
+
+        counter = feature_extraction.text.CountVectorizer(analyzer="char", ngram_range=(1, 2))
+        counts = export()[1]
+        self.compare_rows(counts, {"X": TEXTS})
+        self.compare_rows(export(linear_model.LogisticRegression())[1], {"X": TEXTS})
+
+        # Log-likelihoods reach 500 here, where one rounding of a float32 exceeds TOLERANCE. So this
+        # is not counted as a match, and both engines are judged by scikit-learn's float64.
+        steps, model = export(naive_bayes.MultinomialNB())
+        feed = {"X": TEXTS[TRAINING_ROWS:]}
+        features = onnxruntime.InferenceSession(counts.SerializeToString()).run(None, feed)[0]
+        exact = steps[-1].predict_proba(features.astype(np.float64))
+        ours, theirs = (
+            engine.InferenceSession(model.SerializeToString()).run(None, feed)
+            for engine in (sluice, onnxruntime)
+        )
+        assert_same(ours[0], theirs[0])
+        self.assertLessEqual(
+            np.abs(ours[1] - exact).max(), np.abs(theirs[1] - exact).max() + TOLERANCE
+        )
 
     def test_hashed_features(self):
         words = np.random.default_rng(1).choice(WORDS, (len(X), 3)).astype(object)
