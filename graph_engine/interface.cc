@@ -1,6 +1,7 @@
 #include "graph_engine/interface.h"
 
 #include <algorithm>
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -84,6 +85,13 @@ absl::Status ConvertOutputs(const ModelOptions& options, Graph& graph, Outputs& 
   return absl::OkStatus();
 }
 
+void ForgetSizeNames(Graph& graph) {
+  for (Value* input : graph.inputs()) {
+    if (!input->type.has_rank()) continue;
+    std::ranges::replace_if(*input->type.dims, std::not_fn(&Dim::is_constant), Dim::Unknown());
+  }
+}
+
 }  // namespace
 
 absl::Status ApplyInterface(const ModelOptions& options, Graph& graph) {
@@ -91,6 +99,7 @@ absl::Status ApplyInterface(const ModelOptions& options, Graph& graph) {
   if (!options.mixlist_file.empty()) {
     SLUICE_RETURN_IF_ERROR(Annotate(CheckMixlist(options.mixlist_file), "ge.exec.modify_mixlist"));
   }
+  if (options.independent_sizes) ForgetSizeNames(graph);
   SLUICE_RETURN_IF_ERROR(ShapeInputs(options, graph));
   SLUICE_ASSIGN_OR_RETURN(Outputs outputs, SelectOutputs(options, graph));
   SLUICE_RETURN_IF_ERROR(ConvertOutputs(options, graph, outputs));

@@ -131,6 +131,7 @@ constexpr Option kOptions[] = {
     {"ge.variableMemoryMaxSize", SetParsed<&ModelOptions::variable_memory_limit, ParseByteCount>},
     {"sluice.disable_passes", DisablePasses},
     {"sluice.dump_passes", SetText<&ModelOptions::dump_directory>},
+    {"sluice.independent_sizes", SetParsed<&ModelOptions::independent_sizes, ParseSwitch>},
     {"sluice.threads", SetParsed<&ModelOptions::threads, ParseThreads>},
 };
 
@@ -216,6 +217,7 @@ std::map<std::string, std::string> ModelOptions::Canonical() const {
       {"ge.exec.dataInputsShapeRange", FormatRanges(input_ranges)},
       {std::string(GearKey(gears.kind)), FormatGears(gears)},
       {"ge.exec.precision_mode", precision == Precision::kMixed ? "allow_mix_precision" : ""},
+      {"sluice.independent_sizes", independent_sizes ? "1" : ""},
       {"sluice.disable_passes",
        absl::StrJoin(std::set(disabled_passes.begin(), disabled_passes.end()), ",")},
   };

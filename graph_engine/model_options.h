@@ -50,6 +50,8 @@ struct ModelOptions {
   std::map<std::string, Shape> input_shapes;
   // The inputs that have a -1, in the order in which a gear lists their sizes.
   std::vector<std::string> geared_inputs;
+  // Free sizes that the model gives one name need not be equal.
+  bool independent_sizes = false;
   std::vector<InputRange> input_ranges;
   Gears gears;
   Precision precision = Precision::kFp32;

@@ -103,6 +103,19 @@ TEST(RunnerTest, WrongInputsAreNamedAndTheRunnerCarriesOn) {
   EXPECT_THAT(results[0].values<float>(), ElementsAre(2, 4));
 }
 
+TEST(ModelTest, SizesOfOneNameMayBeLetDiffer) {
+  ModelOptions options;
+  ASSERT_OK(options.Set("sluice.independent_sizes", "1"));
+  EXPECT_THAT(options.Canonical(), testing::Contains(testing::Key("sluice.independent_sizes")));
+  ASSERT_OK_AND_ASSIGN(const Model model, TestModel(R"(graph(a: float32[n], b: float32[n]) {
+    s = Shape(a) y = Expand(b, s) return y })",
+                                                    options));
+  ASSERT_OK_AND_ASSIGN(
+      const std::vector<Tensor> results,
+      RunOnce(model, std::vector{Tensor::From<float>({2}, {1, 2}), Tensor::From<float>({1}, {3})}));
+  EXPECT_THAT(results[0].values<float>(), testing::ElementsAre(3, 3));
+}
+
 TEST(RunnerTest, BranchesAndDataDependentSizesFeedLaterSteps) {
   ASSERT_OK_AND_ASSIGN(const Model model, TestModel(kDynamicGraph));
   Runner runner(model, ThreadPool::Serial());

@@ -61,7 +61,7 @@ TEST(InferenceTest, AnErrorNamesTheNodeAndWhatWasExpected) {
 }
 
 TEST(InferenceTest, ListsAllThatIsUnsupportedAtOnce) {
-  Graph graph = TestGraph(R"(graph(x: float32[2], i: int32[2,2], c: bool[]) {
+  Graph graph = TestGraph(R"(graph(x: float32[2], i: bool[2,2], c: bool[]) {
     a = Frobnicate(x)
     b = Frobnicate(a)
     d = MatMul(i, i)
@@ -71,7 +71,7 @@ TEST(InferenceTest, ListsAllThatIsUnsupportedAtOnce) {
     return b, d, e, f })");
   ASSERT_OK_AND_ASSIGN(const std::vector<std::string> lines, FindUnsupported(graph));
   EXPECT_THAT(lines, ElementsAre("Frobnicate: 2 nodes, first 'a'",
-                                 "MatMul (input 0: expected float32, found int32): node 'd'",
+                                 "MatMul (input 0: expected a number, found bool): node 'd'",
                                  "Relu (attribute 'slope' is not supported): node 'e'",
                                  "Twiddle: node 'g'"));
 }

@@ -47,7 +47,10 @@ absl::Status CheckInputs(std::span<const Port> ports, std::span<const Tensor> in
       if (!symbol) continue;
       const Use first = symbols.emplace(*symbol, Use{size, &ports[i]}).first->second;
       if (first.size != size) {
-        return mismatch(" with ", *symbol, "=", first.size, " as in '", first.port->name, "'");
+        return InvalidArgument(
+            mismatch(" with ", *symbol, "=", first.size, " as in '", first.port->name, "'")
+                .message(),
+            "; if sizes of one name may differ in this model, set sluice.independent_sizes=1");
       }
     }
   }
