@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "graph_engine/ops/attribute_reader.h"
-#include "graph_engine/ops/nn/scratch.h"
 #include "graph_engine/ops/operator.h"
+#include "graph_engine/ops/scratch.h"
 #include "runtime/kernels/grouped_attention.h"
 
 namespace sluice {

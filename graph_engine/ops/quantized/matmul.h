@@ -6,9 +6,9 @@
 #include <cstdint>
 
 #include "graph_engine/ops/attribute_reader.h"
-#include "graph_engine/ops/nn/scratch.h"
 #include "graph_engine/ops/operator.h"
 #include "graph_engine/ops/quantized/parameters.h"
+#include "graph_engine/ops/scratch.h"
 #include "runtime/kernels/integer_gemm.h"
 
 namespace sluice {
