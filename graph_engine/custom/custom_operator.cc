@@ -123,7 +123,10 @@ absl::Status RegisterOperator(std::string_view domain, std::string_view name,
   const std::lock_guard lock(mutex);
   const std::string op = absl::StrCat(domain, "::", name);
   if (IsRegistered(op)) return absl::AlreadyExistsError(absl::StrCat(op, " is registered already"));
-  Register<Adapter>(op, "each?... -> chosen...", std::move(factory));
+  const Registration registration(op, "each?... -> chosen...",
+                                  [factory = std::move(factory)](AttributeReader& reader) {
+                                    return std::make_unique<Adapter>(reader, factory);
+                                  });
   return absl::OkStatus();
 }
 

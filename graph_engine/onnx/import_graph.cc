@@ -249,13 +249,18 @@ class Scope {
     return absl::OkStatus();
   }
 
+  bool HasKernel(const Node& node) {
+    // That had a scale for each group, and the newest has one for each channel.
+    if (node.op == "GroupNormalization" && operator_sets_[""] < 21) return false;
+    if (node.op != "Attention" && node.op != "RotaryEmbedding") return IsRegistered(node.op);
+    // Those kernels compute only in float32.
+    target_.InferTypes();
+    return !node.input(0) || node.input(0)->type.dtype != DType::kFloat64;
+  }
+
   absl::StatusOr<std::optional<Expansion>> FindStandardBody(const onnx::NodeProto& proto,
                                                             const Node& node) {
-    // That had a scale for each group, and the newest has one for each channel.
-    const bool is_outdated = node.op == "GroupNormalization" && operator_sets_[""] < 21;
-    if (node.op == "Constant" || (IsRegistered(node.op) && !is_outdated)) {
-      return std::nullopt;
-    }
+    if (node.op == "Constant" || HasKernel(node)) return std::nullopt;
     target_.InferTypes();
     std::vector<onnx::TypeProto> types;
     types.reserve(node.inputs.size());

@@ -209,6 +209,24 @@ TEST_F(ImportTest, OldOperatorSetsKeepTheirMeaning) {
   EXPECT_THAT(Run(Parse(softmax, 13), zeros).value(), testing::Each(0.5));
 }
 
+TEST_F(ImportTest, AttentionRepeatsOrPadsAShortMaskAsItsOperatorSetSays) {
+  const auto attend = [&](std::string_view type, int operator_set) {
+    return Run(Parse(absl::StrCat(R"(g (float[2] x) => (float[1,1,2,1] y)
+      <int64[4] shape = {1, 1, 2, 1}, bool[2,1] mask = {1, 1}> {
+      r = Reshape(x, shape)
+      v = Cast<to = )",
+                                  type, R"(>(r)
+      z = Sub(v, v)
+      a = Attention(z, z, v, mask)
+      y = CastLike(a, x) })"),
+                     operator_set))
+        .value();
+  };
+  EXPECT_THAT(attend("1", 23), ElementsAre(5.5, 5.5));
+  EXPECT_THAT(attend("1", 24), ElementsAre(1, 1));
+  EXPECT_THAT(attend("11", 24), ElementsAre(1, 1));
+}
+
 TEST_F(ImportTest, UnsupportedTypesAndDomainsAreListedTogether) {
   EXPECT_THAT(Load(Parse(R"(g (complex64[2] x, float[2] v) => (complex64[2] y, float[2] z) {
                 y = Identity(x)

@@ -121,6 +121,7 @@ void UpgradeNode(int64_t operator_set, Graph& graph, Node& node) {
   if (is("RoiAlign", 16)) {
     node.attributes.emplace("coordinate_transformation_mode", std::string("output_half_pixel"));
   }
+  if (is("Attention", 24)) node.attributes["broadcast_mask"] = int64_t{1};
   if (const auto mode = node.attribute<std::string>("mode", "");
       is("GridSample", 20) && mode.starts_with("bi")) {
     node.attributes["mode"] = mode.substr(2);

@@ -57,6 +57,18 @@ TEST(PassesTest, OtherTypesThanFloat32AreNotFused) {
             "MatMul Sigmoid Mul");
 }
 
+TEST(PassesTest, NodesThatDifferOnlyInALargeTensorAreNotMerged) {
+  const auto encode = [](std::string_view result) {
+    return absl::StrCat(
+        result,
+        R"( = "ai.onnx.ml::LabelEncoder"(x) {keys_int64s=[0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16],
+      values_tensor=float32[17] {...}})");
+  };
+  EXPECT_EQ(
+      AfterAll(absl::StrCat("graph(x: int64[2]) {", encode("a"), encode("b"), "return a, b }")),
+      "ai.onnx.ml::LabelEncoder ai.onnx.ml::LabelEncoder");
+}
+
 TEST(PassesTest, RandomNodesAreNeitherMergedNorFolded) {
   EXPECT_EQ(AfterAll(R"(graph(x: float32[2]) {
     a = RandomUniform() {shape=[2], seed=1.0}

@@ -1,5 +1,6 @@
 // Keeps one of each set of nodes that do the same thing to the same values.
 #include <algorithm>
+#include <ranges>
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
@@ -24,14 +25,16 @@ std::string Identity(const Value* value) {
                                                             tensor.byte_size()));
 }
 
-// Attributes are compared as text. Those of a forest are long, and never repeat.
-bool IsPrintedWhole(const Attributes::value_type& named) {
-  return std::visit(
-      absl::Overload{[](const std::shared_ptr<Graph>&) { return false; },
-                     [](const Tensor& tensor) { return tensor.size() <= 1; },
-                     [](const Shape& list) { return list.size() <= kMaxComparedBytes; },
-                     [](const auto&) { return true; }},
-      named.second);
+// Attributes are compared as text. Long ones, such as a forest's, are slow to print and never
+// repeat.
+bool IsShort(const Attributes::value_type& named) {
+  return std::visit(absl::Overload{[](const std::shared_ptr<Graph>&) { return false; },
+                                   [](const Tensor& tensor) { return tensor.size() <= 1; },
+                                   [](const std::ranges::range auto& list) {
+                                     return list.size() <= kMaxComparedBytes;
+                                   },
+                                   [](const auto&) { return true; }},
+                    named.second);
 }
 
 bool IsRandom(const Node& node) {
@@ -44,7 +47,7 @@ bool IsRandom(const Node& node) {
 absl::StatusOr<bool> MergeDuplicates(Graph& graph) {
   absl::flat_hash_map<std::vector<std::string>, const Node*> firsts;
   return Rewriter::Apply(graph, [&](Rewriter& rewriter, const Node& node) -> Value* {
-    if (!std::ranges::all_of(node.attributes, IsPrintedWhole)) return nullptr;
+    if (!std::ranges::all_of(node.attributes, IsShort)) return nullptr;
     std::vector<std::string> key = {node.op, PrintAttributes(node.attributes),
                                     absl::StrCat(node.outputs.size())};
     for (const Value* input : node.inputs) key.push_back(Identity(input));

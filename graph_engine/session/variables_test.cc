@@ -17,6 +17,7 @@ GraphDef Declare(const std::map<std::string, Shape>& variables) {
 
 std::vector<std::string> Names(const std::vector<NamedTensor>& variables) {
   std::vector<std::string> names;
+  names.reserve(variables.size());
   for (const NamedTensor& variable : variables) names.push_back(variable.name);
   return names;
 }

@@ -166,6 +166,7 @@ std::string Blake3(std::string_view bytes) {
   const bool one_chunk = bytes.size() <= kChunk;
   const size_t whole = one_chunk ? 0 : bytes.size() / kChunk;
   std::vector<Hash> level(whole);
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): `whole` chunks of it are read.
   hash_nodes({bytes.data(), whole, kChunk}, level.data());
   if (const std::string_view rest = bytes.substr(whole * kChunk); one_chunk || !rest.empty()) {
     char padded[kChunk] = {};

@@ -88,8 +88,7 @@ class Scan : public Operator {
   }
 
   absl::Status Run(const RunContext& c) const override {
-    std::vector<Stack> stacks;
-    for (size_t i = 0; i < c.out.size(); ++i) stacks.emplace_back(body_.results[i]);
+    std::vector<Stack> stacks(body_.results.begin(), body_.results.begin() + c.out.size());
     std::vector<Tensor> inputs;
     for (size_t i = batched_; i < c.in.size(); ++i) inputs.push_back(c.in[i]);
     if (batched_) return RunBatch(c, inputs, stacks);

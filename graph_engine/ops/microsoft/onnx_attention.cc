@@ -18,6 +18,7 @@ class Attention : public Operator {
         scale_(attributes.Float("scale", 0)),
         cap_(attributes.Float("softcap", 0)),
         causal_(attributes.Flag("is_causal")),
+        broadcasts_mask_(attributes.Flag("broadcast_mask")),
         recorded_step_(attributes.Int("qk_matmul_output_mode", 0)) {
     if (recorded_step_ < 0 || recorded_step_ > 3) {
       attributes.Fail(
@@ -88,7 +89,8 @@ class Attention : public Operator {
   // The keys from this one on are hidden, whatever the mask says.
   int64_t VisibleEnd(Tensors in, int64_t queries, const kernels::ScoreRow& row) const {
     const int64_t length = in.has(kLengths) ? in[kLengths].data<int64_t>()[row.item] : row.keys;
-    int64_t end = in.has(kMask) ? std::min(length, in[kMask].dim(-1)) : length;
+    const bool pads = in.has(kMask) && !(broadcasts_mask_ && in[kMask].dim(-1) == 1);
+    int64_t end = pads ? std::min(length, in[kMask].dim(-1)) : length;
     if (causal_) {
       const int64_t before = in.has(kPast)      ? in[kPast].dim(2)
                              : in.has(kLengths) ? length - queries
@@ -101,7 +103,9 @@ class Attention : public Operator {
   static void Mask(const kernels::ScoreRow& row, const Tensor& mask) {
     if (mask.dtype() != DType::kBool) return AddToScores(row, mask);
     const uint8_t* seen = mask.data<uint8_t>() + RowStart(mask, row);
-    for (int64_t key = 0; key < row.keys; ++key) row.scores[key] += seen[key] ? 0 : -INFINITY;
+    const int64_t step = mask.dim(-1) > 1;
+    for (int64_t key = 0; key < row.keys; ++key)
+      row.scores[key] += seen[key * step] ? 0 : -INFINITY;
   }
 
   void Weigh(const RunContext& c, const kernels::AttentionShape& s,
@@ -129,6 +133,7 @@ class Attention : public Operator {
   float scale_;
   float cap_;
   bool causal_;
+  bool broadcasts_mask_;  // In operator set 23, a mask of one key is repeated and not padded.
   int64_t recorded_step_;
 };
 

@@ -1,6 +1,7 @@
 // What ONNX's cases leave out of pooling.
 #include <string>
 
+#include "absl/strings/substitute.h"
 #include "graph_engine/testing/graphs.h"
 #include "graph_engine/testing/operators.h"
 #include "runtime/testing/test.h"
@@ -26,12 +27,14 @@ TEST(PoolTest, NaNIsTheMaximum) {
 
 TEST(PoolTest, LargePlanesMatchTheChannelsLastKernel) {
   for (const std::string op : {"MaxPool", "AveragePool"}) {
-    const std::string text = "graph() { x = float32[2,37,41,3] {...} a = sluice." + op +
-                             "(x) {kernel_shape=[3,2], pads=[1,0,2,1]} "
-                             "t = Transpose(x) {perm=[0,3,1,2]} p = " +
-                             op +
-                             "(t) {kernel_shape=[3,2], pads=[1,0,2,1]} "
-                             "b = Transpose(p) {perm=[0,2,3,1]} return a, b }";
+    const std::string text = absl::Substitute(R"(graph() {
+      x = float32[2,37,41,3] {...}
+      a = sluice.$0(x) {kernel_shape=[3,2], pads=[1,0,2,1]}
+      t = Transpose(x) {perm=[0,3,1,2]}
+      p = $0(t) {kernel_shape=[3,2], pads=[1,0,2,1]}
+      b = Transpose(p) {perm=[0,2,3,1]}
+      return a, b })",
+                                              op);
     ModelOptions options;
     options.disabled_passes = {"all"};
     const std::vector<Tensor> results = RunOnce(TestModel(text, options).value(), {}, 2).value();
