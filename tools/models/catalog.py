@@ -9,8 +9,6 @@ from numpy.typing import NDArray
 
 VISION_MODELS = ("resnet18", "resnet50", "mobilenet_v2", "vit_b16")
 MODELS = (*VISION_MODELS, "minilm")
-# Each is there from both of PyTorch's exporters: as NAME, and as NAME_script from the older one.
-TRANSFORMERS = ("bert_base", "distilgpt2", "t5_small", "whisper_tiny")
 
 IMAGE_INPUT = "pixel_values"
 IMAGE_SHAPE = (3, 224, 224)

@@ -17,12 +17,7 @@ from transformers import ViTForImageClassification
 
 from tools.models import catalog
 from tools.models.torch_export import export_with_free_batch
-from tools.models.transformer_export import (
-    export_bert,
-    export_distilgpt2,
-    export_t5,
-    export_whisper,
-)
+from tools.models.transformer_export import TRANSFORMER_EXPORTERS
 
 
 def export_classifier(model: torch.nn.Module, path: Path) -> None:
@@ -79,15 +74,10 @@ EXPORTERS: dict[str, Callable[[Path], None]] = {
     "minilm": partial(copy_minilm, "model.onnx"),
     "minilm_int8": partial(copy_minilm, "model_quantized.onnx"),
     "silero_vad": copy_silero,
-} | {
-    name + suffix: partial(exporter, dynamo=not suffix)
-    for name, exporter in zip(
-        catalog.TRANSFORMERS,
-        (export_bert, export_distilgpt2, export_t5, export_whisper),
-        strict=True,
-    )
-    for suffix in ("", "_script")
 }
+for _name, _exporter in TRANSFORMER_EXPORTERS.items():
+    EXPORTERS[_name] = partial(_exporter, dynamo=True)
+    EXPORTERS[f"{_name}_script"] = partial(_exporter, dynamo=False)
 
 
 def main() -> None:

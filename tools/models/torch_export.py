@@ -19,7 +19,7 @@ def export_with_free_batch(
     export(model, example, {input_name: {0: "batch"}}, ["logits"], path)
 
 
-class _Positional(torch.nn.Module):
+class _Positional(torch.nn.Module):  # type: ignore[misc]  # mypy runs without torch.
     """Takes any number of inputs, so that one form of `dynamic_shapes` suits every model."""
 
     def __init__(self, model: torch.nn.Module) -> None:

@@ -14,7 +14,7 @@ TOKENS = {0: "batch", 1: "length"}
 TARGETS = {0: "batch", 1: "target_length"}
 
 
-class Call(torch.nn.Module):
+class Call(torch.nn.Module):  # type: ignore[misc]  # mypy runs without torch.
     """Passes inputs to a Hugging Face model by name, and picks outputs by name."""
 
     def __init__(
@@ -28,7 +28,7 @@ class Call(torch.nn.Module):
         return tuple(result[name] for name in self.outputs)
 
 
-class WithCache(torch.nn.Module):
+class WithCache(torch.nn.Module):  # type: ignore[misc]  # mypy runs without torch.
     """A decoder whose keys and values go in and come out as plain tensors."""
 
     def __init__(self, model: torch.nn.Module) -> None:
@@ -86,3 +86,11 @@ def export_whisper(path: Path, *, dynamo: bool) -> None:
     axes = dict.fromkeys(example, TARGETS) | {"input_features": {0: "batch"}}
     call = Call(model, list(example), ["logits"], use_cache=False)
     export(call, example, axes, ["logits"], path, dynamo=dynamo)
+
+
+TRANSFORMER_EXPORTERS = {
+    "bert_base": export_bert,
+    "distilgpt2": export_distilgpt2,
+    "t5_small": export_t5,
+    "whisper_tiny": export_whisper,
+}
