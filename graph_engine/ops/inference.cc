@@ -20,6 +20,21 @@ void NameUnknownDims(Graph& graph, TensorType& type) {
   }
 }
 
+void KeepElementTypes(OutputTypes out) {
+  for (size_t i = 0; i < out.size(); ++i) {
+    out[i].dims.reset();
+    out[i].elements.reset();
+    out[i].value = Tensor();
+  }
+}
+
+absl::Status CheckSize(const TensorType& type) {
+  if (!type.dims) return absl::OkStatus();
+  Shape known;
+  for (const Dim& dim : *type.dims) known.push_back(dim.is_constant() ? dim.value() : 1);
+  return ByteSize(type.dtype, known).status();
+}
+
 // The subgraphs must have been inferred.
 absl::Status InferOutputs(Graph& graph, Node& node) {
   SLUICE_ASSIGN_OR_RETURN(const Instance instance, Instantiate(node));
@@ -31,10 +46,9 @@ absl::Status InferOutputs(Graph& graph, Node& node) {
     output->type.dtype = instance.output_types[out.size()];
     out.push_back(&output->type);
   }
-  if (const absl::Status status = InferOperands(*instance.op, in, out); !status.ok()) {
-    if (!graph.is_subgraph || !absl::IsInvalidArgument(status)) return status;
-    for (TensorType* type : out) *type = {type->dtype};
-  }
+  const absl::Status status = InferOperands(*instance.op, in, out);
+  if (graph.is_subgraph && absl::IsInvalidArgument(status)) return absl::OkStatus();
+  SLUICE_RETURN_IF_ERROR(status);
   for (TensorType* type : out) NameUnknownDims(graph, *type);
   return absl::OkStatus();
 }
@@ -117,22 +131,14 @@ std::vector<const Tensor*> Pointers(const std::vector<Tensor>& tensors) {
 }  // namespace
 
 absl::Status InferOperands(const Operator& op, InputTypes in, OutputTypes out) {
-  for (size_t i = 0; i < out.size(); ++i) {
-    out[i].dims.reset();
-    out[i].elements.reset();
-    out[i].value = Tensor();
-  }
+  KeepElementTypes(out);
   for (size_t i = 0; i < in.size(); ++i) {
     if (in.has(i) && !in[i].has_rank()) return absl::OkStatus();
   }
-  SLUICE_RETURN_IF_ERROR(op.Infer(in, out));
-  for (size_t i = 0; i < out.size(); ++i) {
-    if (!out[i].dims) continue;
-    Shape known;
-    for (const Dim& dim : *out[i].dims) known.push_back(dim.is_constant() ? dim.value() : 1);
-    SLUICE_RETURN_IF_ERROR(ByteSize(out[i].dtype, known).status());
-  }
-  return absl::OkStatus();
+  absl::Status status = op.Infer(in, out);
+  for (size_t i = 0; status.ok() && i < out.size(); ++i) status = CheckSize(out[i]);
+  if (!status.ok()) KeepElementTypes(out);
+  return status;
 }
 
 absl::Status InferNode(Graph& graph, Node& node) {

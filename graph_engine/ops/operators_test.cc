@@ -60,6 +60,13 @@ TEST(InferenceTest, AnErrorNamesTheNodeAndWhatWasExpected) {
   }
 }
 
+TEST(InferenceTest, AnImpossibleSizeIsNotLeftForOthersToUse) {
+  Graph graph = TestGraph(
+      "graph() { s = int64[2] {-1, 9223372036854775807} y = ConstantOfShape(s) return y }");
+  EXPECT_THAT(InferTypes(graph), IsError("negative dimension"));
+  EXPECT_FALSE(graph.Find("y")->type.has_rank());
+}
+
 TEST(InferenceTest, ListsAllThatIsUnsupportedAtOnce) {
   Graph graph = TestGraph(R"(graph(x: float32[2], i: bool[2,2], c: bool[]) {
     a = Frobnicate(x)
