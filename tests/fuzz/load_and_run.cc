@@ -25,7 +25,8 @@ absl::StatusOr<Tensor> MakeInput(const TensorType& type, int64_t free_size) {
   for (const Dim& dim : type.dims.value_or(Dims{free_size})) {
     shape.push_back(dim.is_constant() ? dim.value() : free_size);
   }
-  SLUICE_ASSIGN_OR_RETURN(const int64_t size, ByteSize(DType::kInt8, shape));
+  SLUICE_RETURN_IF_ERROR(ByteSize(DType::kInt32, shape).status());
+  const int64_t size = NumElements(shape);
   if (size > kMaxInputElements) return absl::ResourceExhaustedError("an input is too large");
   if (type.dtype == DType::kString) {
     return Tensor::FromStrings(shape, std::vector<std::string>(size, "a b"));
