@@ -20,11 +20,13 @@ operator_library(
         "logic.cc",
         "matmul.cc",
         "matrix_product.cc",
-        "matrix_product.h",
         "reduce.cc",
         "unary.cc",
     ],
-    hdrs = ["activation.h"],
+    hdrs = [
+        "activation.h",
+        "matrix_product.h",
+    ],
     deps = [
         "//runtime/kernels:activation",
         "//runtime/kernels:arithmetic",

@@ -15,6 +15,7 @@ operator_library(
         "parameters.h",
     ],
     deps = [
+        "//graph_engine/ops/math",
         "//graph_engine/ops/nn",
         "//runtime/kernels:integer_gemm",
         "//runtime/kernels:patches",

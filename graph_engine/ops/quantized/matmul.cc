@@ -2,19 +2,14 @@
 
 #include <algorithm>
 
+#include "graph_engine/ops/math/matrix_product.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
 
 namespace sluice {
 namespace {
 
-// The dimensions before the last two.
-template <typename T>
-std::span<const T> Batch(std::span<const T> dims) {
-  return dims.first(std::max<size_t>(dims.size(), 2) - 2);
-}
-
-int64_t MatrixCount(const Tensor& t) { return NumElements(Batch<int64_t>(t.shape())); }
+int64_t MatrixCount(const Tensor& t) { return NumElements(BatchDims<int64_t>(t.shape())); }
 int64_t Columns(const Tensor& b) { return b.rank() > 1 ? b.dim(-1) : 1; }
 
 kernels::ByteMatrix RightMatrix(const Tensor& b, int64_t first) {
@@ -23,7 +18,7 @@ kernels::ByteMatrix RightMatrix(const Tensor& b, int64_t first) {
 
 // The first element of the matrix of `t` that broadcasts to matrix number `index` of `batch`.
 int64_t MatrixStart(const Tensor& t, std::span<const int64_t> batch, int64_t index) {
-  const std::span<const int64_t> own = Batch<int64_t>(t.shape());
+  const std::span<const int64_t> own = BatchDims<int64_t>(t.shape());
   int64_t stride = NumElements(std::span(t.shape()).subspan(own.size()));
   int64_t start = 0;
   for (size_t back = 1; back <= own.size(); ++back) {
@@ -54,10 +49,10 @@ absl::Status CheckParameters(std::string_view what, InputTypes in, const Paramet
 }  // namespace
 
 absl::StatusOr<Dims> MatMulDims(const Dims& a, const Dims& b) {
-  if (a.empty() || b.empty() || ProvablyDifferent(a.back(), b[Batch<Dim>(b).size()])) {
+  if (a.empty() || b.empty() || ProvablyDifferent(a.back(), b[BatchDims<Dim>(b).size()])) {
     return InvalidArgument("cannot multiply ", DimsToString(a), " by ", DimsToString(b));
   }
-  SLUICE_ASSIGN_OR_RETURN(Dims dims, BroadcastDims(Batch<Dim>(a), Batch<Dim>(b)));
+  SLUICE_ASSIGN_OR_RETURN(Dims dims, BroadcastDims(BatchDims<Dim>(a), BatchDims<Dim>(b)));
   if (a.size() > 1) dims.push_back(a[a.size() - 2]);
   if (b.size() > 1) dims.push_back(b.back());
   return dims;
