@@ -57,6 +57,7 @@ cc_library(
         "//graph_engine/passes:pipeline",
         "//graph_engine/plan",
         "//runtime/base:status",
+        "//runtime/tensor",
         "//runtime/threads",
         "//third_party:absl",
     ],

@@ -9,6 +9,7 @@
 #include "graph_engine/ops/inference.h"
 #include "graph_engine/passes/pipeline.h"
 #include "runtime/base/status.h"
+#include "runtime/tensor/buffer.h"
 #include "runtime/threads/float_mode.h"
 
 namespace sluice {
@@ -32,6 +33,7 @@ absl::StatusOr<Plan> CompileGraph(Graph graph, const ModelOptions& options) {
 
 absl::StatusOr<Plan> Lower(Graph graph, const ModelOptions& options) {
   const ScopedFloatMode float_mode;
+  const ScopedBufferReuse reuse;
   const absl::Status status =
       RunPasses(StandardPasses(), graph, {options.disabled_passes, options.dump_directory});
   if (!status.ok()) return Explain(status, graph);

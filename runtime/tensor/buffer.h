@@ -36,6 +36,16 @@ class Buffer {
   std::unique_ptr<std::byte, Free> data_;
 };
 
+// While one exists, the last few large buffers that its thread freed serve that thread's next ones.
+// Packing a weight into the pages of the one before saves a fault for each page.
+class ScopedBufferReuse {
+ public:
+  ScopedBufferReuse();
+  ScopedBufferReuse(const ScopedBufferReuse&) = delete;
+  ScopedBufferReuse& operator=(const ScopedBufferReuse&) = delete;
+  ~ScopedBufferReuse();
+};
+
 }  // namespace sluice
 
 #endif  // SLUICE_RUNTIME_TENSOR_BUFFER_H_

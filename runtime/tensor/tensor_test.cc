@@ -43,6 +43,23 @@ TEST(BufferTest, IsAlignedAndGrowsOnlyWhenNeeded) {
   }
 }
 
+TEST(BufferTest, ReusesFreedPagesOnlyInsideTheScope) {
+  // New pages hold zeros.
+  const auto leftover = [](int64_t freed, int64_t size) {
+    std::fill_n(Buffer::Allocate(freed)->data(), freed, std::byte{7});
+    const Buffer next = *Buffer::Allocate(size);
+    return std::count(next.data(), next.data() + size, std::byte{7});
+  };
+  constexpr int64_t kSize = 1 << 20;
+  {
+    const ScopedBufferReuse reuse;
+    // Under AddressSanitizer all buffers are on the heap.
+    EXPECT_EQ(leftover(kSize, kSize - 9000), __has_feature(address_sanitizer) ? 0 : kSize - 9000);
+    EXPECT_EQ(leftover(4 * kSize, 2 * kSize), 0);
+  }
+  EXPECT_EQ(leftover(4 * kSize, 4 * kSize), 0);
+}
+
 TEST(DTypeTest, NamesAndSizes) {
   EXPECT_EQ(DTypeFromName("uint16"), DTypeOf<uint16_t>());
   EXPECT_EQ(DTypeFromName("complex64"), std::nullopt);
