@@ -54,6 +54,8 @@ struct Node {
   // It only converts a layout for its origins, whose work other nodes do.
   bool is_glue = false;
   std::vector<Value*> outputs;
+  // It is in a subgraph and has failed inference, so passes leave it for its run to report.
+  bool is_invalid = false;
 
   // Null if left out.
   Value* input(size_t index) const { return index < inputs.size() ? inputs[index] : nullptr; }

@@ -47,7 +47,8 @@ absl::Status InferOutputs(Graph& graph, Node& node) {
     out.push_back(&output->type);
   }
   const absl::Status status = InferOperands(*instance.op, in, out);
-  if (graph.is_subgraph && absl::IsInvalidArgument(status)) return absl::OkStatus();
+  node.is_invalid = graph.is_subgraph && absl::IsInvalidArgument(status);
+  if (node.is_invalid) return absl::OkStatus();
   SLUICE_RETURN_IF_ERROR(status);
   for (TensorType* type : out) NameUnknownDims(graph, *type);
   return absl::OkStatus();

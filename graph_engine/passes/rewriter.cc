@@ -12,6 +12,7 @@ absl::StatusOr<bool> Rewriter::Apply(Graph& graph, Rule rule) {
   // A rewrite adds and removes only nodes up to the current one.
   for (auto next = graph.nodes().begin(); next != graph.nodes().end();) {
     Rewriter rewriter(graph, *next++);
+    if (rewriter.node_.is_invalid) continue;
     Value* replacement = rule(rewriter, rewriter.node_);
     SLUICE_RETURN_IF_ERROR(rewriter.status_);
     if (replacement) {
@@ -27,7 +28,7 @@ absl::StatusOr<bool> Rewriter::Apply(Graph& graph, Rule rule) {
 absl::StatusOr<bool> Rewriter::ApplyToFloat32(Graph& graph, Rule rule) {
   const auto is_float32 = [](const Value* v) { return v && v->type.dtype == DType::kFloat32; };
   return Apply(graph, [&](Rewriter& rewriter, const Node& node) {
-    // Such a node has not been checked, or is in a subgraph and has failed its check.
+    // Inference checks nothing of a node until the ranks of all its inputs are known.
     const bool unchecked =
         node.input(0) && node.input(0)->type.has_rank() && !node.output()->type.has_rank();
     const bool suits = !unchecked && is_float32(node.input(0)) && node.outputs.size() == 1 &&

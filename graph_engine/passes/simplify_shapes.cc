@@ -76,8 +76,6 @@ Value* UseConstantShape(Rewriter& rewriter, const Node& node) {
 }
 
 Value* Simplify(Rewriter& rewriter, const Node& node) {
-  // In a subgraph, such a node may have failed its check.
-  if (node.op == "Dropout" && !node.output()->type.has_rank()) return nullptr;
   if (DoesNothing(node)) return node.input(0);
   if (node.op == "CastLike") {
     Attributes attributes = node.attributes;
