@@ -12,7 +12,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <string_view>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -80,6 +82,19 @@ struct RunContext {
   }
 };
 
+// What one run of an operator does, for the profiler.
+struct Work {
+  enum class Arithmetic : uint8_t { kFloat32, kFloat64, kInt8 };
+
+  // Which of the operator's implementations runs. It is static text.
+  std::string_view kernel = "plain";
+  // By the operator's definition. A multiply-add counts as two.
+  int64_t operations = 0;
+  Arithmetic arithmetic = Arithmetic::kFloat32;
+  // Read and written. If absent, every operand is read or written once.
+  std::optional<int64_t> bytes;
+};
+
 // Immutable, and shared by all runs. Its inputs have the number and the element types
 // that its registration allows.
 class Operator {
@@ -105,6 +120,11 @@ class Operator {
 
   // The tensors have shapes, and may lack data.
   virtual absl::StatusOr<int64_t> ScratchBytes(Tensors /*in*/, int /*threads*/) const { return 0; }
+
+  // The tensors have shapes, and may lack data. `packed` is as in RunContext.
+  virtual Work WorkOf(Tensors /*in*/, Tensors /*out*/, std::span<const Tensor> /*packed*/) const {
+    return {};
+  }
 
   // The only output is the first input under another shape. It may be given the same memory.
   virtual bool is_view() const { return false; }

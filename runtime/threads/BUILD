@@ -11,6 +11,7 @@ cc_library(
         "float_mode.h",
         "thread_pool.h",
     ],
+    implementation_deps = ["//runtime/spans"],
     deps = [
         "//runtime/base:arithmetic",
         "//third_party:absl",

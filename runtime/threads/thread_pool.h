@@ -21,6 +21,7 @@ namespace sluice {
 //
 // Idle workers spin briefly and then sleep. Running a loop allocates nothing. Thread-safe: a loop
 // that finds the pool busy, with another caller's loop or the one around it, runs on its caller.
+// In a forked child, the first loop starts new workers.
 class ThreadPool {
  public:
   using Task = absl::FunctionRef<void(int64_t index, int thread)>;

@@ -1,3 +1,5 @@
+package(default_visibility = ["//tools/cli:__subpackages__"])
+
 cc_binary(
     name = "sluice",
     srcs = ["main.cc"],
@@ -9,8 +11,11 @@ cc_binary(
         ":dispatch",
         ":inspect",  # Likewise.
         ":output",
-        ":record",  # Likewise.
-        ":run",  # Likewise.
+        "//tools/cli/capture",  # Likewise.
+        "//tools/cli/create",  # Likewise.
+        "//tools/cli/profile",  # Likewise.
+        "//tools/cli/record",  # Likewise.
+        "//tools/cli/run",  # Likewise.
     ],
 )
 
@@ -52,26 +57,6 @@ cc_library(
         "//runtime/base:status",
         "//third_party:absl",
         "//third_party:gflags",
-    ],
-)
-
-cc_library(
-    name = "record",
-    srcs = [
-        "record_cat.cc",
-        "record_info.cc",
-    ],
-    deps = [
-        ":command",
-        ":output",
-        "//mindrecord:header",
-        "//mindrecord:reader",
-        "//runtime/base:arithmetic",
-        "//runtime/base:status",
-        "//runtime/tensor:json",
-        "//third_party:absl",
-        "//third_party:gflags",
-        "//third_party:json",
     ],
 )
 
@@ -144,33 +129,6 @@ cc_library(
 )
 
 cc_library(
-    name = "run",
-    srcs = [
-        "run.cc",
-        "run_inputs.cc",
-        "run_inputs.h",
-    ],
-    deps = [
-        ":command",
-        ":model_flags",
-        ":model_inputs",
-        ":output",
-        ":port_json",
-        ":run_data",
-        "//graph_engine:model",
-        "//graph_engine/ir",
-        "//runtime/base:file",
-        "//runtime/base:status",
-        "//runtime/tensor:json",
-        "//runtime/tensor:npy",
-        "//runtime/threads",
-        "//third_party:absl",
-        "//third_party:gflags",
-        "//third_party:json",
-    ],
-)
-
-cc_library(
     name = "progress_bar",
     srcs = ["progress_bar.cc"],
     hdrs = ["progress_bar.h"],
@@ -184,27 +142,6 @@ cc_test(
     deps = [
         ":progress_bar",
         "//runtime/testing:test",
-    ],
-)
-
-cc_library(
-    name = "run_data",
-    srcs = ["run_data.cc"],
-    hdrs = ["run_data.h"],
-    deps = [
-        ":command",
-        ":model_flags",
-        ":output",
-        ":progress_bar",
-        "//graph_engine:model",
-        "//graph_engine/scoring:dataset",
-        "//graph_engine/scoring:score",
-        "//runtime/base:file",
-        "//runtime/base:status",
-        "//runtime/image:preprocess_config",
-        "//third_party:absl",
-        "//third_party:gflags",
-        "//third_party:json",
     ],
 )
 

@@ -10,8 +10,10 @@ Command RunCommand();
 Command InspectCommand();
 Command BenchCommand();
 Command CompileCommand();
-Command RecordInfoCommand();
-Command RecordCatCommand();
+std::vector<Command> CreateCommands();
+std::vector<Command> RecordCommands();
+std::vector<Command> ProfileCommands();
+std::vector<Command> CaptureCommands();
 
 }  // namespace sluice::cli
 

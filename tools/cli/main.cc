@@ -41,10 +41,11 @@ int Main(const std::vector<std::string>& arguments) {
   RaiseOpenFileLimit();
   // Passing the limit on a file's size is then a failed write like any other.
   std::signal(SIGXFSZ, SIG_IGN);
-  const std::vector<Command> commands = {
-      RunCommand(),     InspectCommand(),    BenchCommand(),
-      CompileCommand(), RecordInfoCommand(), RecordCatCommand(),
-  };
+  std::vector<Command> commands = {RunCommand(), InspectCommand(), BenchCommand(),
+                                   CompileCommand()};
+  for (auto more : {CreateCommands(), RecordCommands(), ProfileCommands(), CaptureCommands()}) {
+    commands.insert(commands.end(), more.begin(), more.end());
+  }
   return Dispatch(commands, arguments);
 }
 

@@ -1,4 +1,4 @@
-#include "tools/cli/run_data.h"
+#include "tools/cli/run/run_data.h"
 
 #include <unistd.h>
 

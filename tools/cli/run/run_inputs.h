@@ -1,6 +1,6 @@
 // `sluice run MODEL --input=NAME=FILE,... --output_dir=DIR`: one run on tensors in files.
-#ifndef SLUICE_TOOLS_CLI_RUN_INPUTS_H_
-#define SLUICE_TOOLS_CLI_RUN_INPUTS_H_
+#ifndef SLUICE_TOOLS_CLI_RUN_RUN_INPUTS_H_
+#define SLUICE_TOOLS_CLI_RUN_RUN_INPUTS_H_
 
 #include <vector>
 
@@ -16,4 +16,4 @@ absl::Status RunInputs(const Invocation& invocation);
 
 }  // namespace sluice::cli
 
-#endif  // SLUICE_TOOLS_CLI_RUN_INPUTS_H_
+#endif  // SLUICE_TOOLS_CLI_RUN_RUN_INPUTS_H_

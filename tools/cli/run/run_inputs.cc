@@ -1,4 +1,4 @@
-#include "tools/cli/run_inputs.h"
+#include "tools/cli/run/run_inputs.h"
 
 #include <filesystem>
 #include <span>

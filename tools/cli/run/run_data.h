@@ -1,6 +1,6 @@
 // `sluice run MODEL --data=DATASET`: scores every row of a data set.
-#ifndef SLUICE_TOOLS_CLI_RUN_DATA_H_
-#define SLUICE_TOOLS_CLI_RUN_DATA_H_
+#ifndef SLUICE_TOOLS_CLI_RUN_RUN_DATA_H_
+#define SLUICE_TOOLS_CLI_RUN_RUN_DATA_H_
 
 #include <vector>
 
@@ -16,4 +16,4 @@ absl::Status RunData(const Invocation& invocation);
 
 }  // namespace sluice::cli
 
-#endif  // SLUICE_TOOLS_CLI_RUN_DATA_H_
+#endif  // SLUICE_TOOLS_CLI_RUN_RUN_DATA_H_

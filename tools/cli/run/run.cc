@@ -5,8 +5,8 @@
 #include "runtime/base/status.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/model_flags.h"
-#include "tools/cli/run_data.h"
-#include "tools/cli/run_inputs.h"
+#include "tools/cli/run/run_data.h"
+#include "tools/cli/run/run_inputs.h"
 
 namespace sluice::cli {
 namespace {

@@ -1,0 +1,5 @@
+package(default_visibility = ["//:runtime_users"])
+
+cc_library(
+    name = "spans",
+)
