@@ -30,6 +30,17 @@ size_t SelectOutputs(const GraphSource& source, ModelOptions& options) {
   return source.reports.size();
 }
 
+std::vector<PortDesc> DescribePorts(std::span<const Port> ports) {
+  std::vector<PortDesc> described;
+  for (const auto& [name, type] : ports) {
+    std::optional<Shape>& shape = described.emplace_back(name, type.dtype).shape;
+    if (!type.has_rank()) continue;
+    shape = Shape();
+    for (const Dim& dim : *type.dims) shape->push_back(dim.is_constant() ? dim.value() : -1);
+  }
+  return described;
+}
+
 void MoveOut(std::span<Tensor> results, std::vector<Tensor>* outputs) {
   if (!outputs) return;
   outputs->assign(std::move_iterator(results.begin()), std::move_iterator(results.end()));
@@ -88,6 +99,11 @@ absl::Status BuiltGraph::Connect(std::optional<std::span<const Tensor>> inputs) 
   SLUICE_ASSIGN_OR_RETURN(read_, resources_.variables().Declare(variables));
   for (const size_t input : assigned_inputs_) assigned_.push_back(read_[input - input_count_]);
   return absl::OkStatus();
+}
+
+GraphDesc BuiltGraph::Describe() const {
+  return {DescribePorts(model().inputs().first(input_count_)),
+          DescribePorts(model().outputs().first(output_count_))};
 }
 
 absl::Status BuiltGraph::CheckInputCount(size_t count) const {

@@ -28,6 +28,8 @@ class BuiltGraph {
       GraphId id, const GraphSource& source, ModelOptions options, SessionResources& resources,
       std::optional<std::span<const Tensor>> inputs);
 
+  GraphDesc Describe() const;
+
   absl::Status CheckInputCount(size_t count) const;
   absl::Status CheckBuffers(std::span<const Tensor> buffers) const;
 

@@ -35,6 +35,29 @@ TEST_F(SessionTest, AGraphComesFromAnOnnxFileOrItsBytes) {
   EXPECT_THAT(GraphDef::FromFile(path + "x"), IsError("model.onnxx"));
 }
 
+TEST_F(SessionTest, ADescriptionFollowsTheOptionsAndHidesVariables) {
+  const auto is_port = [](const char* name, DType dtype, const std::optional<Shape>& shape) {
+    return ElementsAre(::testing::FieldsAre(name, dtype, shape));
+  };
+  ASSERT_OK(session.AddGraph(1, Accumulator(), {{"ge.graphRunMode", "1"}}));
+  ASSERT_OK_AND_ASSIGN(const GraphDesc hidden, session.DescribeGraph(1));
+  EXPECT_THAT(hidden.inputs, is_port("x", kFloat, Shape{-1}));
+  EXPECT_THAT(hidden.outputs, is_port("total", kFloat, Shape{1}));
+  EXPECT_FALSE(session.IsGraphNeedRebuild(1));
+
+  ASSERT_OK(
+      session.AddGraph(2, Unary("Neg"), {{"ge.inputShape", "x:3"}, {"ge.outputDatatype", "FP16"}}));
+  ASSERT_OK_AND_ASSIGN(const GraphDesc fixed, session.DescribeGraph(2));
+  EXPECT_THAT(fixed.outputs, is_port("y", DType::kFloat16, Shape{3}));
+
+  GraphBuilder b;
+  b.Output("y", b.Op("Reshape", {b.Constant(Ones(4)), b.Input("to", DType::kInt64, {-1})}));
+  ASSERT_OK(session.AddGraph(3, b.Build().value()));
+  ASSERT_OK_AND_ASSIGN(const GraphDesc unranked, session.DescribeGraph(3));
+  EXPECT_THAT(unranked.outputs, is_port("y", kFloat, std::nullopt));
+  EXPECT_THAT(session.DescribeGraph(4), IsError("graph 4: the session has no such graph"));
+}
+
 TEST_F(SessionTest, ACompiledFileKeepsItsOptions) {
   const std::string path = WriteOnnxGraph("g (float[n] x) => (float[n] y) { y = Neg(x) }");
   const std::string compiled = TestDirectory() + "/model.sluice";

@@ -84,6 +84,12 @@ absl::Status Session::BuildGraph(GraphId id, absl::Span<const Tensor> inputs) {
   return InGraph(id, Build(state_->Find(id), inputs).status());
 }
 
+absl::StatusOr<GraphDesc> Session::DescribeGraph(GraphId id) {
+  const Found graph = state_->Find(id);
+  SLUICE_ASSIGN_OR_RETURN(const BuiltGraph* built, Annotate(Build(graph), "graph ", id));
+  return built->Describe();
+}
+
 absl::Status Session::RunGraph(GraphId id, absl::Span<const Tensor> inputs,
                                std::vector<Tensor>& outputs) {
   return InGraph(id, Run(state_->Find(id), inputs, outputs));

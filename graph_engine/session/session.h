@@ -17,6 +17,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -45,6 +46,20 @@ struct TensorDesc {
 struct NamedTensor {
   std::string name;
   Tensor tensor;
+};
+
+// An input or an output of a graph.
+struct PortDesc {
+  std::string name;
+  DType dtype = DType::kFloat32;
+  // A size that may differ between runs is -1. Absent if the rank may differ too.
+  std::optional<Shape> shape;
+};
+
+// In the order in which a run takes and returns them.
+struct GraphDesc {
+  std::vector<PortDesc> inputs;
+  std::vector<PortDesc> outputs;
 };
 
 // The options that its sessions share, and the means to close them all. A process may have several.
@@ -103,6 +118,9 @@ class Session {
   // have other shapes. It does nothing if the graph is built, and may be tried again if it fails.
   absl::Status BuildGraph(GraphId id, absl::Span<const TensorDesc> inputs = {});
   absl::Status BuildGraph(GraphId id, absl::Span<const Tensor> inputs);
+
+  // Builds the graph if need be, and says what its runs take and return under its options.
+  absl::StatusOr<GraphDesc> DescribeGraph(GraphId id);
 
   // Builds the graph if need be, and runs it. On success, replaces the contents of `outputs`, which
   // may hold the inputs, by tensors that own their memory. A failed run changes nothing.
