@@ -49,6 +49,7 @@ cc_library(
         "//runtime/base:mapped_file",
         "//runtime/base:status",
         "//runtime/tensor",
+        "//runtime/threads",
         "//third_party:absl",
         "//third_party:onnx",
         "//third_party:protobuf",

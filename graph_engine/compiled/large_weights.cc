@@ -6,17 +6,22 @@
 #include <unistd.h>
 
 #include <climits>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "google/protobuf/io/zero_copy_stream_impl.h"
 #include "graph_engine/onnx/import.h"
 #include "onnx/onnx_pb.h"
+#include "runtime/base/arithmetic.h"
 #include "runtime/base/status.h"
+#include "runtime/threads/cores.h"
+#include "runtime/threads/thread_pool.h"
 
 namespace sluice::compiled {
 namespace {
@@ -25,6 +30,8 @@ namespace io = google::protobuf::io;
 
 // From here up, a Buffer has pages of its own.
 constexpr int kLarge = 256 << 10;
+
+constexpr int64_t kPiece = 2 << 20;
 
 // No file can have this name.
 constexpr std::string_view kSelf("\0", 1);
@@ -56,8 +63,9 @@ std::string Reference(int offset, int length) {
 }
 
 // Of the next `size` bytes, which are a message `depth` steps along kPath. Nothing if they are
-// malformed or odd, which is for the parser to judge.
-std::optional<std::string> Outline(io::CodedInputStream& in, int size, int depth) {
+// malformed or odd, which is for the parser to judge. Adds to `weights` what it leaves out.
+std::optional<std::string> Outline(io::CodedInputStream& in, int size, int depth,
+                                   std::vector<Range>& weights) {
   const int end = in.CurrentPosition() + size;
   const bool is_tensor = depth + 1 == std::size(kPath);
   std::string out;
@@ -86,9 +94,10 @@ std::optional<std::string> Outline(io::CodedInputStream& in, int size, int depth
       if (!in.ReadString(&body.emplace(), bytes)) return std::nullopt;
     } else if (is_tensor) {
       reference = Reference(in.CurrentPosition(), bytes);
+      weights.push_back({in.CurrentPosition(), in.CurrentPosition() + bytes});
       if (!in.Skip(bytes)) return std::nullopt;
       continue;
-    } else if (body = Outline(in, bytes, depth + 1); !body) {
+    } else if (body = Outline(in, bytes, depth + 1, weights); !body) {
       return std::nullopt;
     }
     AppendVarint(tag, out);
@@ -99,55 +108,73 @@ std::optional<std::string> Outline(io::CodedInputStream& in, int size, int depth
   return out;
 }
 
-std::optional<std::string> Outline(io::ZeroCopyInputStream& stream, uint64_t size) {
-  if (size < kLarge || size > INT_MAX) return std::nullopt;
-  io::CodedInputStream in(&stream);
-  return Outline(in, static_cast<int>(size), 0);
+using ReadSelf = absl::FunctionRef<absl::Status(int64_t offset, std::span<std::byte>)>;
+
+// By their offsets. Threads share the work in pieces of a huge page, as most of it is page faults.
+absl::StatusOr<std::map<uint64_t, Tensor>> ReadWeights(std::span<const Range> ranges, ReadSelf read,
+                                                       int threads) {
+  std::map<uint64_t, Tensor> weights;
+  std::vector<std::pair<int64_t, std::span<std::byte>>> pieces;
+  for (const Range range : ranges) {
+    Tensor& weight = weights[range.begin];
+    SLUICE_ASSIGN_OR_RETURN(weight, Tensor::Allocate(DType::kUint8, {range.size()}));
+    for (int64_t at = 0; at < range.size(); at += kPiece) {
+      pieces.emplace_back(range.begin + at,
+                          std::span(weight.bytes() + at, std::min(kPiece, range.size() - at)));
+    }
+  }
+  ThreadPool pool(std::min<int64_t>(threads > 0 ? threads : AvailableCores(), std::ssize(pieces)));
+  std::vector<absl::Status> statuses(pool.threads());
+  pool.ForEach(std::ssize(pieces), [&](int64_t i, int thread) {
+    statuses[thread].Update(read(pieces[i].first, pieces[i].second));
+  });
+  for (const absl::Status& status : statuses) SLUICE_RETURN_IF_ERROR(status);
+  return weights;
 }
 
-absl::StatusOr<Graph> ImportOutline(
-    std::string_view outline, uint64_t size,
-    absl::FunctionRef<absl::Status(uint64_t offset, std::span<std::byte>)> read_self,
-    const ExternalReader& external) {
-  const auto read = [&](const std::string& location, uint64_t offset,
+// A data loss means that the model is to be imported as it is.
+absl::StatusOr<Graph> ImportOutline(io::ZeroCopyInputStream& stream, uint64_t size, ReadSelf read,
+                                    const ExternalReader& external, int threads) {
+  if (size < kLarge || size > INT_MAX) return DataLoss("it needs no outline");
+  io::CodedInputStream in(&stream);
+  std::vector<Range> ranges;
+  const std::optional<std::string> outline = Outline(in, static_cast<int>(size), 0, ranges);
+  if (!outline) return DataLoss("it has no outline");
+  SLUICE_ASSIGN_OR_RETURN(auto weights, ReadWeights(ranges, read, threads));
+  const auto take = [&](const std::string& location, uint64_t offset,
                         uint64_t bytes) -> absl::StatusOr<Tensor> {
-    if (location != kSelf || offset > size || bytes > size - offset) {
-      if (external) return external(location, offset, bytes);
-      return InvalidArgument("external data needs a model that is loaded from a file");
+    if (const auto found = weights.find(offset);
+        location == kSelf && found != weights.end() && found->second.size() == bytes) {
+      return std::move(weights.extract(found).mapped());
     }
-    SLUICE_ASSIGN_OR_RETURN(Tensor data,
-                            Tensor::Allocate(DType::kUint8, {static_cast<int64_t>(bytes)}));
-    SLUICE_RETURN_IF_ERROR(read_self(offset, {data.bytes(), bytes}));
-    return data;
+    if (external) return external(location, offset, bytes);
+    return InvalidArgument("external data needs a model that is loaded from a file");
   };
-  return ImportOnnxBytes(outline, read);
+  return ImportOnnxBytes(*outline, take);
 }
 
 }  // namespace
 
-absl::StatusOr<Graph> ImportQuickly(const InputFile& file) {
+absl::StatusOr<Graph> ImportQuickly(const InputFile& file, int threads) {
   lseek(file.descriptor(), 0, SEEK_SET);
   io::FileInputStream stream(file.descriptor());
-  const std::optional<std::string> outline = Outline(stream, file.size());
-  if (!outline) return ImportOnnx(file.path());
-  const auto read = [&](uint64_t offset, std::span<std::byte> out) {
+  const auto read = [&](int64_t offset, std::span<std::byte> out) {
     return file.ReadAt(offset, out);
   };
   absl::StatusOr<Graph> graph =
-      ImportOutline(*outline, file.size(), read, FolderReader(file.path()));
+      ImportOutline(stream, file.size(), read, FolderReader(file.path()), threads);
   if (absl::IsDataLoss(graph.status())) return ImportOnnx(file.path());
   return Annotate(std::move(graph), file.path());
 }
 
-absl::StatusOr<Graph> ImportQuickly(std::string_view bytes, const ExternalReader& external) {
+absl::StatusOr<Graph> ImportQuickly(std::string_view bytes, const ExternalReader& external,
+                                    int threads) {
   io::ArrayInputStream stream(bytes.data(), static_cast<int>(bytes.size()));
-  const std::optional<std::string> outline = Outline(stream, bytes.size());
-  if (!outline) return ImportOnnxBytes(bytes, external);
-  const auto read = [&](uint64_t offset, std::span<std::byte> out) {
+  const auto read = [&](int64_t offset, std::span<std::byte> out) {
     bytes.copy(reinterpret_cast<char*>(out.data()), out.size(), offset);
     return absl::OkStatus();
   };
-  absl::StatusOr<Graph> graph = ImportOutline(*outline, bytes.size(), read, external);
+  absl::StatusOr<Graph> graph = ImportOutline(stream, bytes.size(), read, external, threads);
   if (absl::IsDataLoss(graph.status())) return ImportOnnxBytes(bytes, external);
   return graph;
 }

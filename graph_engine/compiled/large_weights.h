@@ -12,9 +12,11 @@
 
 namespace sluice::compiled {
 
-// These give what ImportOnnx and ImportOnnxBytes do.
-absl::StatusOr<Graph> ImportQuickly(const InputFile& file);
-absl::StatusOr<Graph> ImportQuickly(std::string_view bytes, const ExternalReader& external);
+// These give what ImportOnnx and ImportOnnxBytes do. `threads` read the weights; 0 means one for
+// each core.
+absl::StatusOr<Graph> ImportQuickly(const InputFile& file, int threads);
+absl::StatusOr<Graph> ImportQuickly(std::string_view bytes, const ExternalReader& external,
+                                    int threads = 1);
 
 }  // namespace sluice::compiled
 

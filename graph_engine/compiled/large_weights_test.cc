@@ -41,7 +41,7 @@ class LargeWeightsTest : public testing::Test {
   void ExpectSameAsThePlainImporter(const std::string& bytes) const {
     Write(path, bytes);
     ASSERT_OK_AND_ASSIGN(const InputFile file, InputFile::Open(path));
-    EXPECT_EQ(Outcome(ImportQuickly(file)), Outcome(ImportOnnx(path)));
+    EXPECT_EQ(Outcome(ImportQuickly(file, 2)), Outcome(ImportOnnx(path)));
     for (const ExternalReader& external : {FolderReader(path), ExternalReader()}) {
       EXPECT_EQ(Outcome(ImportQuickly(bytes, external)), Outcome(ImportOnnxBytes(bytes, external)));
     }

@@ -103,9 +103,9 @@ absl::StatusOr<Source> ModelFile::ReadSource() const {
 }
 
 absl::StatusOr<Graph> ModelFile::Import() const {
-  if (onnx_file_) return ImportQuickly(*onnx_file_);
+  if (onnx_file_) return ImportQuickly(*onnx_file_, options_.threads);
   SLUICE_ASSIGN_OR_RETURN(const Source source, ReadSource());
-  return Annotate(ImportQuickly(source.onnx.view, source.external), name_);
+  return Annotate(ImportQuickly(source.onnx.view, source.external, options_.threads), name_);
 }
 
 absl::StatusOr<Plan> ModelFile::CompileTo(const std::string& path) const {

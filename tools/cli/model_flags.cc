@@ -100,6 +100,7 @@ absl::StatusOr<ModelSettings> ReadModelFlags(const Invocation& invocation) {
       return UsageError("expected --threads or sluice.threads, found both");
     settings.threads = threads;
   }
+  settings.options.threads = settings.threads;
   SLUICE_RETURN_IF_ERROR(AsUsageError(settings.options.Check()));
   return settings;
 }
