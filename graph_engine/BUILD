@@ -49,6 +49,7 @@ cc_library(
     name = "compiler",
     srcs = ["compiler.cc"],
     hdrs = ["compiler.h"],
+    implementation_deps = ["//runtime/spans"],
     deps = [
         ":interface",
         ":model_options",
@@ -73,12 +74,18 @@ cc_library(
         "model.h",
         "runner.h",
     ],
+    implementation_deps = [
+        "//graph_engine/executor",
+        "//graph_engine/executor:step_labels",
+        "//graph_engine/timeline",
+        "//profiling:trace_file",
+        "//runtime/spans",
+    ],
     deps = [
         ":compiler",
         ":interface",
         ":model_options",
         "//graph_engine/compiled",
-        "//graph_engine/executor",
         "//graph_engine/ir",
         "//graph_engine/plan",
         "//runtime/base:status",

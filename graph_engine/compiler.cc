@@ -9,6 +9,7 @@
 #include "graph_engine/ops/inference.h"
 #include "graph_engine/passes/pipeline.h"
 #include "runtime/base/status.h"
+#include "runtime/spans/span.h"
 #include "runtime/tensor/buffer.h"
 #include "runtime/threads/float_mode.h"
 
@@ -37,6 +38,7 @@ absl::StatusOr<Plan> Lower(Graph graph, const ModelOptions& options) {
   const absl::Status status =
       RunPasses(StandardPasses(), graph, {options.disabled_passes, options.dump_directory});
   if (!status.ok()) return Explain(status, graph);
+  SLUICE_SPAN("load", "pack weights");
   return BuildPlan(std::move(graph));
 }
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "graph_engine/ir/tensor_type.h"
 #include "graph_engine/model_options.h"
@@ -15,6 +16,13 @@ namespace sluice {
 
 class Graph;
 struct Plan;
+
+namespace profiling {
+class TraceFile;
+}
+namespace timeline {
+class Network;
+}
 
 // A compiled model. It is immutable, and cheap to copy: copies and Runners share the weights.
 class Model {
@@ -38,13 +46,22 @@ class Model {
   // Those given, and those of a compiled file that were not.
   const ModelOptions& options() const { return *options_; }
   const Plan& plan() const { return *plan_; }
+  // Null unless the options ask for external profiling.
+  const timeline::Network* network() const { return network_.get(); }
 
  private:
-  Model(std::string name, ModelOptions options, Plan plan);
+  Model() = default;
+
+  // `load` sets the options and the plan, while the profilers that `options` ask for look on.
+  static absl::StatusOr<Model> Make(std::string name, const ModelOptions& options,
+                                    absl::FunctionRef<absl::Status(Model&)> load);
+  absl::Status Set(const ModelOptions& options, absl::StatusOr<Plan> plan);
 
   std::string name_;
   std::shared_ptr<const ModelOptions> options_;
   std::shared_ptr<const Plan> plan_;
+  std::shared_ptr<const profiling::TraceFile> trace_;
+  std::shared_ptr<const timeline::Network> network_;  // It points into the plan.
 };
 
 }  // namespace sluice

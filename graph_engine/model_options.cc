@@ -119,6 +119,8 @@ constexpr Option kOptions[] = {
     {"ge.exec.jobId", SetJobId},
     {"ge.exec.modify_mixlist", SetText<&ModelOptions::mixlist_file>},
     {"ge.exec.precision_mode", SetPrecision},
+    {"ge.exec.profilingMode", SetParsed<&ModelOptions::profiling, ParseSwitch>},
+    {"ge.exec.profilingOptions", SetParsed<&ModelOptions::profiling_output, ParseProfilingOptions>},
     {"ge.exec.variable_acc", AllowVariableLayouts},
     {"ge.fusionSwitchFile", SwitchFusions},
     {"ge.graphMemoryMaxSize", SetParsed<&ModelOptions::graph_memory_limit, ParseByteCount>},
@@ -131,6 +133,9 @@ constexpr Option kOptions[] = {
     {"ge.variableMemoryMaxSize", SetParsed<&ModelOptions::variable_memory_limit, ParseByteCount>},
     {"sluice.disable_passes", DisablePasses},
     {"sluice.dump_passes", SetText<&ModelOptions::dump_directory>},
+    {"sluice.external_profiling", SetParsed<&ModelOptions::external_profiling, ParseSwitch>},
+    {"sluice.external_profiling_capture", SetText<&ModelOptions::external_profiling_capture>},
+    {"sluice.external_profiling_socket", SetText<&ModelOptions::external_profiling_socket>},
     {"sluice.independent_sizes", SetParsed<&ModelOptions::independent_sizes, ParseSwitch>},
     {"sluice.threads", SetParsed<&ModelOptions::threads, ParseThreads>},
 };
@@ -144,7 +149,6 @@ struct FixedOption {
 
 constexpr Text kNoDumps = "Sluice does not dump tensors";
 constexpr Text kNoOverflowCheck = "Sluice does not watch for overflow";
-constexpr Text kNoProfiler = "Sluice has no profiler";
 constexpr Text kNoKernelCache =
     "kernels are compiled with Sluice; ge.graph_compiler_cache_dir caches whole graphs";
 
@@ -157,8 +161,6 @@ constexpr FixedOption kFixedOptions[] = {
     {"ge.exec.dynamicGraphExecuteMode", "dynamic_execute", "a new shape never recompiles a graph"},
     {"ge.exec.enableDump", "0", kNoDumps},
     {"ge.exec.enableDumpDebug", "0", kNoOverflowCheck},
-    {"ge.exec.profilingMode", "0", kNoProfiler},
-    {"ge.exec.profilingOptions", "", kNoProfiler},
     {"ge.op_compiler_cache_dir", "", kNoKernelCache},
     {"ge.op_compiler_cache_mode", "disable", kNoKernelCache},
 };

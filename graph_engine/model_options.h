@@ -72,6 +72,13 @@ struct ModelOptions {
   std::optional<int64_t> variable_memory_limit;
   bool training = false;
   std::string job_id;
+  // Records the process's spans for as long as the model lasts, to this file or into this folder.
+  bool profiling = false;
+  std::string profiling_output;
+  // Shows the model and its runs to an external profiler.
+  bool external_profiling = false;
+  std::string external_profiling_socket;
+  std::string external_profiling_capture;
   // For whoever makes the thread pool. 0 is not set.
   int threads = 0;
 

@@ -24,6 +24,15 @@ constexpr uint64_t kMaxFileBytes = 1 << 20;
 // The passes that keep a tensor in registers or the cache from one operator to the next.
 constexpr std::string_view kOnChipFusions[] = {"fuse_attention", "fuse_epilogues"};
 
+absl::StatusOr<Json> ParseJson(std::string_view text) {
+  try {
+    return Json::parse(text, /*cb=*/nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+  } catch (const Json::exception& error) {
+    const std::string_view what = error.what();  // After an identifier in brackets.
+    return InvalidArgument("expected JSON: ", Printable(what.substr(what.find(']') + 2)));
+  }
+}
+
 absl::StatusOr<Json> ReadJson(const std::string& path) {
   SLUICE_ASSIGN_OR_RETURN(const InputFile file, InputFile::Open(path));
   if (file.size() > kMaxFileBytes) {
@@ -34,12 +43,7 @@ absl::StatusOr<Json> ReadJson(const std::string& path) {
   if (!IsUtf8(text) || text.find('\0') != text.npos) {
     return InvalidArgument(path, ": expected UTF-8, found another encoding, such as UTF-16");
   }
-  try {
-    return Json::parse(text, /*cb=*/nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
-  } catch (const Json::exception& error) {
-    const std::string_view what = error.what();  // After an identifier in brackets.
-    return InvalidArgument(path, ": expected JSON: ", Printable(what.substr(what.find(']') + 2)));
-  }
+  return Annotate(ParseJson(text), path);
 }
 
 std::string Describe(const Json& value) {
@@ -128,6 +132,23 @@ absl::StatusOr<std::vector<std::string>> ReadFusionSwitches(const std::string& p
 absl::Status CheckMixlist(const std::string& path) {
   SLUICE_ASSIGN_OR_RETURN(const Json file, ReadJson(path));
   return Annotate(CheckLists(file), path);
+}
+
+absl::StatusOr<std::string> ParseProfilingOptions(std::string_view text) {
+  SLUICE_ASSIGN_OR_RETURN(const Json options, ParseJson(text));
+  SLUICE_RETURN_IF_ERROR(
+      CheckObject(options, {"bp_point", "fp_point", "output", "task_trace", "training_trace"}));
+  for (const auto& [key, value] : options.items()) {
+    if (!value.is_string()) return InvalidArgument(key, ": expected text, found ", Describe(value));
+    if (key.ends_with("_trace") && value != "on" && value != "off") {
+      return InvalidArgument(key, ": expected \"on\" or \"off\", found ", Describe(value));
+    }
+  }
+  std::string output = options.value("output", "");
+  if (output.find('\0') != output.npos) {
+    return InvalidArgument("output: expected a path, found '", Printable(output), "'");
+  }
+  return output;
 }
 
 }  // namespace sluice

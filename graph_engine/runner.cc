@@ -1,13 +1,17 @@
 #include "graph_engine/runner.h"
 
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_join.h"
 #include "graph_engine/executor/executor.h"
+#include "graph_engine/executor/step_labels.h"
 #include "graph_engine/input_shapes.h"
 #include "graph_engine/option_syntax.h"
+#include "graph_engine/timeline/timeline.h"
 #include "runtime/base/status.h"
+#include "runtime/spans/span.h"
 
 namespace sluice {
 namespace {
@@ -32,10 +36,31 @@ absl::Status PrepareGears(const Model& model, Executor& executor) {
 
 }  // namespace
 
+class Runner::Watch {
+ public:
+  explicit Watch(Runner& runner) : inferences_(runner.inferences_.get()) {
+    if (IsRecording()) {
+      if (!runner.label_) runner.label_ = &InternLabel({kRunCategory, "run", runner.model_.name()});
+      span_.emplace(*runner.label_);
+    }
+    runner.executor_->set_observers(
+        {runner.observer_, inferences_ ? inferences_->Begin() : nullptr});
+  }
+  Watch(const Watch&) = delete;
+  ~Watch() {
+    if (inferences_) inferences_->End();
+  }
+
+ private:
+  timeline::Inferences* inferences_;
+  std::optional<Span> span_;
+};
+
 Runner::Runner(Model model, ThreadPool& pool)
     : model_(std::move(model)),
       executor_(std::make_unique<Executor>(model_.plan(), pool, OptionsToRun(model_))),
-      gears_status_(Annotate(PrepareGears(model_, *executor_), model_.name())) {}
+      gears_status_(Annotate(PrepareGears(model_, *executor_), model_.name())),
+      inferences_(model_.network() ? model_.network()->NewInferences() : nullptr) {}
 Runner::Runner(Runner&&) noexcept = default;
 Runner::~Runner() = default;
 
@@ -47,15 +72,17 @@ absl::Status Runner::Prepare(std::span<const Tensor> inputs) {
 absl::StatusOr<std::span<const Tensor>> Runner::Run(std::span<const Tensor> inputs,
                                                     std::span<const Tensor> buffers) {
   SLUICE_RETURN_IF_ERROR(gears_status_);
+  const Watch watch(*this);
   return Annotate(executor_->Run(inputs, buffers), model_.name());
 }
 
 absl::StatusOr<std::span<Tensor>> Runner::RunOwned(std::span<const Tensor> inputs,
                                                    std::span<const Tensor> buffers) {
   SLUICE_RETURN_IF_ERROR(gears_status_);
+  const Watch watch(*this);
   return Annotate(executor_->RunOwned(inputs, buffers), model_.name());
 }
 
-void Runner::Observe(StepObserver* observer) { executor_->set_observer(observer); }
+void Runner::Observe(StepObserver* observer) { observer_ = observer; }
 
 }  // namespace sluice

@@ -19,6 +19,11 @@ namespace sluice {
 
 class Executor;
 class StepObserver;
+struct SpanLabel;
+
+namespace timeline {
+class Inferences;
+}
 
 // All that running a model changes. One thread uses a Runner at a time; any number of Runners may
 // run one model at once. Running input shapes that are prepared, or among the last 64 seen,
@@ -53,9 +58,14 @@ class Runner {
   void Observe(StepObserver* observer);
 
  private:
+  class Watch;  // Shows one run to the profilers.
+
   Model model_;
   std::unique_ptr<Executor> executor_;
   absl::Status gears_status_;
+  StepObserver* observer_ = nullptr;
+  const SpanLabel* label_ = nullptr;
+  std::unique_ptr<timeline::Inferences> inferences_;
 };
 
 }  // namespace sluice

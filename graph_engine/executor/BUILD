@@ -10,6 +10,17 @@ cc_library(
 )
 
 cc_library(
+    name = "step_labels",
+    srcs = ["step_labels.cc"],
+    hdrs = ["step_labels.h"],
+    implementation_deps = ["//runtime/spans"],
+    deps = [
+        "//graph_engine/plan",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
     name = "executor",
     srcs = [
         "executor.cc",
@@ -21,8 +32,10 @@ cc_library(
         "memory_budget.h",
         "result_memory.h",
     ],
+    implementation_deps = ["//runtime/spans"],
     deps = [
         ":observer",
+        ":step_labels",
         "//graph_engine/plan",
         "//graph_engine/plan:binding",
         "//runtime/base:status",

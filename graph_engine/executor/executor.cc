@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/base/status.h"
+#include "runtime/spans/span.h"
 #include "runtime/threads/float_mode.h"
 
 namespace sluice {
@@ -63,6 +64,7 @@ absl::StatusOr<std::span<Tensor>> Executor::RunOwned(std::span<const Tensor> inp
 
 absl::Status Executor::SelectBinding(std::span<const Tensor> inputs) {
   if (bindings_.Find(inputs, plan_.inputs.size())) return absl::OkStatus();
+  SLUICE_SPAN("bind", "bind shapes");
   const ScopedFloatMode float_mode;
   SLUICE_ASSIGN_OR_RETURN(Binding fresh, binder_.Bind(inputs));
   if (options_.check_inputs) SLUICE_RETURN_IF_ERROR(options_.check_inputs(inputs));
@@ -124,10 +126,12 @@ absl::Status Executor::RunWithinBudget() {
 absl::Status Executor::RunSteps() {
   const ScopedFloatMode float_mode;
   SLUICE_RETURN_IF_ERROR(PrepareMemory());
+  const bool recording = IsRecording();
   for (size_t i = 0; i < plan_.steps.size(); ++i) {
     const Step& step = plan_.steps[i];
-    if (const absl::Status status = RunStep(step, binding().steps[i]); !status.ok()) {
-      return Annotate(status, step.Describe());
+    if (const BoundStep& bound = binding().steps[i]; bound.mode != Mode::kEvaluated) {
+      const absl::Status status = recording ? RecordStep(i, bound) : RunStep(step, bound);
+      if (!status.ok()) return Annotate(status, step.Describe());
     }
     if (!options_.reuse_memory) continue;
     for (Slot slot : step.releases) Release(slot);
@@ -154,8 +158,16 @@ absl::StatusOr<std::byte*> Executor::PlaceDynamicOutputs(const Step& step) {
   return dynamic_scratch_.data();
 }
 
+absl::Status Executor::RecordStep(size_t index, const BoundStep& bound) {
+  if (!labels_) {
+    if (root_->all_labels_.empty()) root_->all_labels_ = LabelSteps(root_->plan_);
+    labels_ = root_->all_labels_.at(&plan_).data();
+  }
+  const Span span(*labels_[index].label, labels_[index].number);
+  return RunStep(plan_.steps[index], bound);
+}
+
 absl::Status Executor::RunStep(const Step& step, const BoundStep& bound) {
-  if (bound.mode == Mode::kEvaluated) return absl::OkStatus();
   current_step_ = &step;
   SLUICE_ASSIGN_OR_RETURN(std::byte * scratch, bound.mode == Mode::kPlanned
                                                    ? PlacePlannedOutputs(step, bound)
@@ -165,13 +177,17 @@ absl::Status Executor::RunStep(const Step& step, const BoundStep& bound) {
   PointAt(tensors, step.inputs, step_inputs_);
   PointAt(tensors, step.outputs, step_outputs_);
 
-  if (observer_) observer_->BeforeStep(step, step_inputs_);
+  for (StepObserver* observer : observers_) {
+    if (observer) observer->BeforeStep(step, step_inputs_);
+  }
   if (step.op->sizes_own_outputs() ||
       std::ranges::any_of(step_outputs_, [](const Tensor* t) { return t->size() > 0; })) {
     SLUICE_RETURN_IF_ERROR(
         step.op->Run({step_inputs_, step_outputs_, scratch, pool_, this, store_, step.packed}));
   }
-  if (observer_) observer_->AfterStep(step, step_inputs_, step_outputs_);
+  for (StepObserver* observer : observers_) {
+    if (observer) observer->AfterStep(step, step_inputs_, step_outputs_);
+  }
   return absl::OkStatus();
 }
 
@@ -199,8 +215,9 @@ absl::StatusOr<std::span<const Tensor>> Executor::RunSubgraph(size_t index,
   if (!child) {
     child = std::make_unique<Executor>(subplan, pool_, ExecutorOptions{options_.reuse_memory});
     child->budget_ = budget_;
+    child->root_ = root_;
   }
-  child->set_observer(observer_);
+  child->set_observers(observers_);
   return child->Run(inputs);
 }
 

@@ -2,6 +2,7 @@
 #ifndef SLUICE_GRAPH_ENGINE_EXECUTOR_EXECUTOR_H_
 #define SLUICE_GRAPH_ENGINE_EXECUTOR_EXECUTOR_H_
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -16,6 +17,7 @@
 #include "graph_engine/executor/memory_budget.h"
 #include "graph_engine/executor/observer.h"
 #include "graph_engine/executor/result_memory.h"
+#include "graph_engine/executor/step_labels.h"
 #include "graph_engine/plan/binding.h"
 #include "graph_engine/plan/plan.h"
 #include "runtime/tensor/buffer.h"
@@ -46,7 +48,8 @@ class Executor final : private StepServices {
   absl::StatusOr<std::span<Tensor>> RunOwned(std::span<const Tensor> inputs,
                                              std::span<const Tensor> buffers = {});
 
-  void set_observer(StepObserver* observer) { observer_ = observer; }
+  // Either may be null.
+  void set_observers(std::array<StepObserver*, 2> observers) { observers_ = observers; }
 
  private:
   // Makes the binding for these inputs the current one.
@@ -58,6 +61,7 @@ class Executor final : private StepServices {
   void FreeMemory();
   absl::Status RunWithinBudget();
   absl::Status RunSteps();
+  absl::Status RecordStep(size_t index, const BoundStep& bound);
   absl::Status RunStep(const Step& step, const BoundStep& bound);
   // Each returns the step's scratch.
   std::byte* PlacePlannedOutputs(const Step& step, const BoundStep& bound);
@@ -80,7 +84,11 @@ class Executor final : private StepServices {
   const Plan& plan_;
   ThreadPool& pool_;
   const ExecutorOptions options_;
-  StepObserver* observer_ = nullptr;
+  std::array<StepObserver*, 2> observers_ = {};
+  Executor* root_ = this;  // That of the whole model.
+  // Made by the first run that is recorded: in the root, those of all plans, and this plan's.
+  StepLabels all_labels_;
+  const LabelledStep* labels_ = nullptr;
   Binder binder_;
   BindingCache bindings_;  // They all share one arena.
 

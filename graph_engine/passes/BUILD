@@ -54,6 +54,7 @@ cc_library(
     name = "pipeline",
     srcs = ["pipeline.cc"],
     hdrs = ["pipeline.h"],
+    implementation_deps = ["//runtime/spans"],
     deps = [
         ":passes",
         "//graph_engine/ir",

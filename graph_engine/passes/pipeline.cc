@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <optional>
 #include <set>
 
 #include "absl/strings/str_join.h"
@@ -11,6 +12,7 @@
 #include "graph_engine/passes/passes.h"
 #include "runtime/base/file.h"
 #include "runtime/base/status.h"
+#include "runtime/spans/span.h"
 
 namespace sluice {
 namespace {
@@ -57,6 +59,8 @@ absl::StatusOr<bool> RunOnAllGraphs(const Pass& pass, Graph& graph) {
 }
 
 absl::StatusOr<bool> RunVerified(const Pass& pass, Graph& graph) {
+  std::optional<Span> span;
+  if (IsRecording()) span.emplace(InternLabel({"pass", pass.name}));
   std::vector<TensorType> before;
   for (const Graph::Output& output : graph.outputs()) before.push_back(output.value->type);
   SLUICE_ASSIGN_OR_RETURN(const bool changed, RunOnAllGraphs(pass, graph));
@@ -102,7 +106,10 @@ std::span<const Pass> StandardPasses() { return kStandardPasses; }
 
 absl::Status RunPasses(std::span<const Pass> passes, Graph& graph, const PipelineOptions& options) {
   SLUICE_RETURN_IF_ERROR(CheckNames(passes, options.disabled_passes));
-  SLUICE_RETURN_IF_ERROR(InferTypes(graph));
+  {
+    SLUICE_SPAN("load", "infer types");
+    SLUICE_RETURN_IF_ERROR(InferTypes(graph));
+  }
   int dumps = 0;
   SLUICE_RETURN_IF_ERROR(Dump(graph, options.dump_directory, dumps++, "input"));
   SLUICE_RETURN_IF_ERROR(

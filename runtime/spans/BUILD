@@ -2,4 +2,15 @@ package(default_visibility = ["//:runtime_users"])
 
 cc_library(
     name = "spans",
+    srcs = [
+        "buffers.cc",
+        "buffers.h",
+        "labels.cc",
+        "recording.cc",
+    ],
+    hdrs = [
+        "recording.h",
+        "span.h",
+    ],
+    implementation_deps = ["//third_party:absl"],
 )

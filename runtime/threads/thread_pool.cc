@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "hwy/cache_control.h"
+#include "runtime/spans/span.h"
 #include "runtime/threads/float_mode.h"
 
 namespace sluice {
@@ -24,6 +25,10 @@ constexpr int64_t kMinTaskCost = 8192;
 
 // More tasks than threads let the fast threads make up for a slow one.
 constexpr int64_t kTasksPerThread = 4;
+
+// A worker's part in one loop, with the number of its tasks, and a caller with none left to take.
+constexpr SpanLabel kTasks = {"threads", "tasks"};
+constexpr SpanLabel kWait = {"threads", "wait for workers"};
 
 // Returns the first value of `word` that is not `old`.
 uint32_t AwaitChange(const std::atomic<uint32_t>& word, uint32_t old) {
@@ -122,7 +127,10 @@ void ThreadPool::ForEach(int64_t count, Task task) {
 
   RunTasks(0);
 
-  for (uint32_t gate = gate_ |= kClosed; gate != kClosed;) gate = AwaitChange(gate_, gate);
+  if (uint32_t gate = gate_ |= kClosed; gate != kClosed) {
+    const Span span(kWait);
+    while (gate != kClosed) gate = AwaitChange(gate_, gate);
+  }
   busy_.store(false, std::memory_order_release);
 }
 
@@ -138,17 +146,24 @@ void ThreadPool::ForRanges(int64_t count, int64_t cost, absl::FunctionRef<void(R
 }
 
 void ThreadPool::RunTasks(int thread) {
+  Span span(kTasks);
+  int64_t done = 0;
   for (int offset = 0; offset < threads(); ++offset) {
     Share& share = shares_[(thread + offset) % threads()];
     // Looking before taking leaves the cache line of a finished share unwritten.
     while (share.next.load(std::memory_order_relaxed) < share.end) {
       const int64_t index = share.next.fetch_add(1, std::memory_order_relaxed);
-      if (index < share.end) (*task_)(index, thread);
+      if (index >= share.end) break;
+      (*task_)(index, thread);
+      ++done;
     }
   }
+  span.set_value(done);
+  if (thread == 0 || done == 0) span.Cancel();
 }
 
 void ThreadPool::WorkerLoop(int thread) {
+  pthread_setname_np(pthread_self(), "sluice-worker");
   const ScopedFloatMode float_mode;
   for (uint32_t epoch = 0; epoch = AwaitChange(epoch_, epoch), !stopping_;) {
     if ((gate_++ & kClosed) == 0) RunTasks(thread);

@@ -5,3 +5,17 @@ cc_library(
     srcs = ["commands.cc"],
     deps = ["//tools/cli:command"],
 )
+
+cc_library(
+    name = "profile_flag",
+    srcs = ["profile_flag.cc"],
+    hdrs = ["profile_flag.h"],
+    deps = [
+        "//profiling:trace_file",
+        "//runtime/base:status",
+        "//third_party:absl",
+        "//third_party:gflags",
+        "//tools/cli:command",
+        "//tools/cli:output",
+    ],
+)
