@@ -76,7 +76,7 @@ struct ModelOptions {
   bool profiling = false;
   std::string profiling_output;
   // Shows the model and its runs to an external profiler.
-  bool external_profiling = false;
+  std::optional<bool> external_profiling;
   std::string external_profiling_socket;
   std::string external_profiling_capture;
   // For whoever makes the thread pool. 0 is not set.
