@@ -78,7 +78,7 @@ struct Loader::State {
   }
 
   absl::Status Fetch(Chunk& chunk, const Placer& placer) {
-    if (prefetcher == nullptr) order.SetEpoch(origin.epoch);
+    order.SetEpoch(origin.epoch);
     const int64_t chunks = CeilDiv(num_batches, chunk_batches);
     // An error leaves the rest of its chunk to be read again.
     if (options.workers == 0 || chunks == 1 || next_batch % chunk_batches != 0) {

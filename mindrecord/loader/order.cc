@@ -187,6 +187,7 @@ absl::StatusOr<Order> Order::Create(const Population& population, std::span<cons
 }
 
 void Order::SetEpoch(int64_t epoch) {
+  if (std::exchange(epoch_, epoch) == epoch) return;
   for (const std::unique_ptr<Stage>& stage : stages_) stage->SetEpoch(epoch);
 }
 

@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -40,7 +41,7 @@ class Order {
   // Of every epoch.
   int64_t size() const { return size_; }
 
-  // Comes before Fill. Epochs count from 0.
+  // Comes before Fill. Epochs count from 0. Setting the same one again does nothing.
   void SetEpoch(int64_t epoch);
   // The rows at the places `first`, `first` + 1, ..., which are below size(). Thread-safe.
   void Fill(int64_t first, std::span<int64_t> rows) const;
@@ -50,6 +51,7 @@ class Order {
 
   std::vector<std::unique_ptr<Stage>> stages_;
   int64_t size_ = 0;
+  int64_t epoch_ = -1;
 };
 
 }  // namespace sluice::mindrecord
