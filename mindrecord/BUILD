@@ -27,8 +27,24 @@ cc_library(
 )
 
 cc_library(
+    name = "checksums",
+    srcs = ["checksums.cc"],
+    hdrs = ["checksums.h"],
+    visibility = ["//:mindrecord_users"],
+    deps = [
+        ":header",
+        ":schema",
+        "//runtime/base:crc32c",
+        "//runtime/base:status",
+        "//third_party:absl",
+        "//third_party:glog",
+    ],
+)
+
+cc_library(
     name = "reader",
     srcs = [
+        "batch.cc",
         "blob_record.cc",
         "blob_record.h",
         "file_window.h",
@@ -42,11 +58,17 @@ cc_library(
         "shard_file.cc",
         "shard_file.h",
     ],
-    hdrs = ["reader.h"],
+    hdrs = [
+        "batch.h",
+        "lookup.h",
+        "reader.h",
+        "scan.h",
+    ],
     visibility = ["//:mindrecord_users"],
     deps = [
         ":header",
         ":schema",
+        "//runtime/base:arithmetic",
         "//runtime/base:file",
         "//runtime/base:status",
         "//runtime/base:text",

@@ -118,6 +118,16 @@ absl::StatusOr<Field> ParseField(const std::string& name, const Node& node) {
   return field;
 }
 
+absl::StatusOr<Schema> ParseFields(const Node& node) {
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<std::string> names, node.Keys());
+  if (names.empty()) return node.Expected("at least one column");
+  Schema schema;
+  for (const std::string& name : names) {
+    SLUICE_ASSIGN_OR_RETURN(schema.fields.emplace_back(), ParseField(name, node[name]));
+  }
+  return schema;
+}
+
 absl::Status CheckBlobFields(const Node& node, const Schema& schema) {
   std::vector<std::string> expected;
   for (const Field& field : schema.fields) {
@@ -140,12 +150,7 @@ absl::Status ParseSchema(const Node& root, Header& header) {
   const Node& node = schemas.front();
   SLUICE_ASSIGN_OR_RETURN(header.description, node["desc"].Text());
 
-  SLUICE_ASSIGN_OR_RETURN(const std::vector<std::string> names, node["schema"].Keys());
-  if (names.empty()) return node["schema"].Expected("at least one column");
-  for (const std::string& name : names) {
-    SLUICE_ASSIGN_OR_RETURN(Field field, ParseField(name, node["schema"][name]));
-    header.schema.fields.push_back(std::move(field));
-  }
+  SLUICE_ASSIGN_OR_RETURN(header.schema, ParseFields(node["schema"]));
   SLUICE_RETURN_IF_ERROR(CheckBlobFields(node["blob_fields"], header.schema));
 
   SLUICE_ASSIGN_OR_RETURN(const std::vector<Node> indexed, root["index_fields"].Items());
@@ -180,12 +185,12 @@ struct PageContents {
 
 absl::Status ParseBlobPage(const Node& node, const Extent& page, PageContents& contents) {
   RowGroup group{.blob = page};
-  SLUICE_ASSIGN_OR_RETURN(const int64_t id, node["page_type_id"].Integer(0, kMaxCount));
+  SLUICE_ASSIGN_OR_RETURN(group.id, node["page_type_id"].Integer(0, kMaxCount));
   SLUICE_ASSIGN_OR_RETURN(group.rows.begin, node["start_row_id"].Integer(0, kMaxCount));
   const int64_t most_rows = page.bytes.size() / kLengthBytes;
   SLUICE_ASSIGN_OR_RETURN(
       group.rows.end, node["end_row_id"].Integer(group.rows.begin, group.rows.begin + most_rows));
-  if (!contents.groups.emplace(id, group).second) {
+  if (!contents.groups.emplace(group.id, group).second) {
     return node["page_type_id"].Expected("a row group that no other page holds");
   }
   return absl::OkStatus();
@@ -311,6 +316,11 @@ absl::StatusOr<Header> ParseHeader(std::string_view text) {
   SLUICE_RETURN_IF_ERROR(ParseShardNames(root, header));
   SLUICE_RETURN_IF_ERROR(ParsePages(root, header));
   return header;
+}
+
+absl::StatusOr<Schema> ParseSchemaJson(std::string_view text) {
+  SLUICE_ASSIGN_OR_RETURN(const Json json, ParseJson(text));
+  return ParseFields(Node(&json, "schema"));
 }
 
 absl::Status CheckSameLayout(const Header& expected, const Header& found) {

@@ -2,6 +2,7 @@
 #ifndef SLUICE_MINDRECORD_HEADER_H_
 #define SLUICE_MINDRECORD_HEADER_H_
 
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -13,6 +14,9 @@
 
 namespace sluice::mindrecord {
 
+// Integers and arrays are read straight into place.
+static_assert(std::endian::native == std::endian::little);
+
 // The header and every record begin with their length, as a little-endian integer of this size.
 inline constexpr int64_t kLengthBytes = 8;
 
@@ -22,7 +26,7 @@ inline constexpr int64_t kMinPageSize = int64_t{32} << 10;
 inline constexpr int64_t kMaxPageSize = int64_t{256} << 20;
 
 // Each row has one record of each kind: its scalar fields, and its blob fields.
-enum class RecordKind : uint8_t { kRaw, kBlob };
+enum class RecordKind : uint8_t { kRaw = 0, kBlob = 1 };
 
 // The part of a page that holds one row group's records, back to back.
 struct Extent {
@@ -32,6 +36,7 @@ struct Extent {
 };
 
 struct RowGroup {
+  int64_t id = 0;
   Range rows;  // Counted from the start of the shard.
   Extent raw;
   Extent blob;
@@ -60,6 +65,9 @@ struct Header {
 };
 
 absl::StatusOr<Header> ParseHeader(std::string_view text);
+
+// The fields of a schema as MindSpore's `add_schema` takes them: {"label":{"type":"int32"}}.
+absl::StatusOr<Schema> ParseSchemaJson(std::string_view text);
 
 // Fails unless the two describe rows and pages in the same way, as shards of one data set do.
 absl::Status CheckSameLayout(const Header& expected, const Header& found);

@@ -59,7 +59,7 @@ absl::StatusOr<ShardFile> OpenSibling(std::filesystem::path path, const Header& 
 }  // namespace
 
 struct Reader::State {
-  explicit State(const ReaderOptions& options) : locator(options.location_cache_bytes) {}
+  explicit State(const ReaderOptions&) : locator(8 << 20) {}
 
   void Add(InputFile file, const Header& shard_header) {
     if (shards.empty()) header = shard_header;

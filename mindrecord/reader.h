@@ -1,31 +1,31 @@
 // Reading the rows of a MindRecord data set, in any order. docs/records.md describes the format.
 //
 //   SLUICE_ASSIGN_OR_RETURN(const Reader reader, Reader::Open("imagenet.mindrecord0"));
-//   SLUICE_ASSIGN_OR_RETURN(const int label, reader.schema().Find("label"));
-//   for (int64_t i = 0; i < reader.num_rows(); ++i) {
-//     SLUICE_ASSIGN_OR_RETURN(const Row row, reader.Read(i, {label}));
-//     Use(std::get<int64_t>(row[0]));
-//   }
+//   SLUICE_ASSIGN_OR_RETURN(const int image, reader.schema().Find("image"));
+//   Batch batch;
+//   SLUICE_RETURN_IF_ERROR(reader.ReadBatch({7, 1200, 31}, {image}, batch));
+//   for (int64_t i = 0; i < batch.num_rows; ++i) Decode(batch.columns[0][i]);
 #ifndef SLUICE_MINDRECORD_READER_H_
 #define SLUICE_MINDRECORD_READER_H_
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
+#include "mindrecord/batch.h"
+#include "mindrecord/header.h"
 #include "mindrecord/schema.h"
 
 namespace sluice::mindrecord {
 
-struct Header;
-
 struct ReaderOptions {
-  // The most memory kept for the places of records, at 8 bytes a row. Reading in order needs next
-  // to none. Reading at random is fast while the places of all rows fit.
-  int64_t location_cache_bytes = int64_t{8} << 20;
+  // Whether opening fails, as MindSpore's does, unless each shard has an index that names it and
+  // has as many rows. The error is FailedPrecondition. Sound rows can be read without an index.
+  bool require_index = false;
 };
 
 struct ShardInfo {
@@ -35,13 +35,24 @@ struct ShardInfo {
   int64_t file_size = 0;
   // What the header calls for. In a shorter file, the rows that are cut off fail when read.
   int64_t expected_size = 0;
+  std::vector<RowGroup> groups;
 };
 
-// Thread-safe. Keeps one file descriptor open for each shard.
+// Offers the caller's own memory for a value of a blob field, which is then copied only once. It is
+// told the value's place in the batch and its size. It returns that many bytes, at any alignment,
+// and the batch gets an empty value; or null, and the value goes into the batch as usual. If the
+// row then proves damaged, the bytes mean nothing.
+using Placer = std::function<char*(int column, int64_t row, int64_t size)>;
+
+// Thread-safe, and usable in both processes after fork. Keeps one file descriptor open for each
+// shard. Whatever is read is checked against its checksum, if it has one.
 class Reader {
  public:
   // `path` is any one shard, which names the rest. Only headers are read.
   static absl::StatusOr<Reader> Open(const std::string& path, const ReaderOptions& options = {});
+  // Exactly these shards, in this order. They may be of different data sets with the same layout.
+  static absl::StatusOr<Reader> OpenList(const std::vector<std::string>& paths,
+                                         const ReaderOptions& options = {});
 
   Reader(Reader&&) noexcept;
   Reader& operator=(Reader&&) noexcept;
@@ -54,8 +65,18 @@ class Reader {
   // The first shard's. All shards agree on the version, sizes, schema and index fields.
   const Header& header() const;
 
-  // The values of `columns`, in that order. Other columns are not decoded, and large ones are not
-  // even read. An error names the shard and the row, and does not stop other rows from being read.
+  // Replaces what `batch` holds with the values of `columns` in `rows`. Rows may repeat; columns
+  // may not. Other columns are not decoded, and large ones are not even read.
+  //
+  // An error names the shard and the first row that fails. The batch then holds the rows before
+  // that one, and other rows can still be read.
+  //
+  // Memory stays flat while each call asks for consecutive rows. Scattered rows make the reader
+  // keep 16 bytes a row, and map the files. A few hundred rows a call are enough for full speed.
+  absl::Status ReadBatch(absl::Span<const int64_t> rows, absl::Span<const int> columns,
+                         Batch& batch, const Placer& placer = nullptr) const;
+
+  // One row, whose values own their memory. For small rows this is many times slower.
   absl::StatusOr<Row> Read(int64_t row, absl::Span<const int> columns) const;
 
   // "data/train.mindrecord2: row 1207", as errors begin. `row` must exist.

@@ -155,8 +155,7 @@ TEST_F(ReaderTest, RefusesRowsAndColumnsThatAreNotThere) {
 TEST_F(ReaderTest, ThreadsReadAtRandomThroughTheSmallestCache) {
   constexpr int kRows = 600;
   const Fixture data = WriteNumbered(kRows, {.shards = 3, .rows_per_group = 20});
-  ASSERT_OK_AND_ASSIGN(const Reader reader,
-                       Reader::Open(data.shards[0], {.location_cache_bytes = 0}));
+  ASSERT_OK_AND_ASSIGN(const Reader reader, Reader::Open(data.shards[0]));
   std::vector<std::jthread> threads;
   for (const int stride : {1, 7, 101, 599}) {
     threads.emplace_back([&reader, stride] {

@@ -1,0 +1,63 @@
+#include "mindrecord/batch.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "runtime/base/status.h"
+
+namespace sluice::mindrecord {
+namespace {
+
+constexpr int64_t kMinCapacity = 64;
+
+template <typename T>
+Value Number(std::string_view bytes) {
+  T number;
+  std::memcpy(&number, bytes.data(), sizeof(T));
+  return number;
+}
+
+}  // namespace
+
+std::shared_ptr<char> ColumnValues::Release() {
+  if (data_ == nullptr) Grow(0);
+  released_bytes_ = offsets_.back();
+  capacity_ = 0;
+  offsets_.assign(1, 0);
+  return std::move(data_);
+}
+
+// realloc moves a large block by remapping it, so growing does not copy large values again.
+bool ColumnValues::Grow(int64_t needed) {
+  const int64_t capacity = std::max({needed + 1, 2 * capacity_, released_bytes_ + 1, kMinCapacity});
+  char* const old = data_.release();
+  char* const grown = static_cast<char*>(std::realloc(old, capacity));
+  data_.reset(grown != nullptr ? grown : old);
+  if (grown != nullptr) capacity_ = capacity;
+  return grown != nullptr;
+}
+
+Shape ShapeOf(const Field& field, int64_t bytes) {
+  const std::optional<DType> dtype = field.dtype();
+  if (!field.shape || !dtype) return {};
+  Shape shape = *field.shape;
+  std::ranges::replace(shape, Field::kFreeDim,
+                       bytes / SizeOf(*dtype) / std::abs(NumElements(shape)));
+  return shape;
+}
+
+absl::StatusOr<Value> ToValue(const Field& field, std::string_view bytes) {
+  const std::optional<DType> dtype = field.dtype();
+  if (!dtype) return std::string(bytes);
+  if (field.is_array()) {
+    SLUICE_ASSIGN_OR_RETURN(Tensor array,
+                            Tensor::Allocate(*dtype, ShapeOf(field, std::ssize(bytes))));
+    bytes.copy(reinterpret_cast<char*>(array.bytes()), array.byte_size());
+    return array;
+  }
+  if (field.type == FieldType::kInt32) return Number<int32_t>(bytes);
+  if (field.type == FieldType::kInt64) return Number<int64_t>(bytes);
+  return field.type == FieldType::kFloat32 ? Number<float>(bytes) : Number<double>(bytes);
+}
+
+}  // namespace sluice::mindrecord
