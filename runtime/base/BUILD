@@ -93,3 +93,13 @@ cc_test(
         "//third_party:hwy",
     ],
 )
+
+cc_library(
+    name = "table",
+    srcs = ["table.cc"],
+    hdrs = ["table.h"],
+    implementation_deps = [
+        ":text",
+        "//third_party:absl",
+    ],
+)

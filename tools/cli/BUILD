@@ -36,6 +36,7 @@ cc_library(
     deps = [
         ":command",
         "//runtime/base:file",
+        "//runtime/base:table",
         "//runtime/base:text",
         "//third_party:absl",
         "//third_party:gflags",
@@ -110,6 +111,17 @@ cc_library(
 )
 
 cc_library(
+    name = "timing_flags",
+    srcs = ["timing_flags.cc"],
+    hdrs = ["timing_flags.h"],
+    deps = [
+        ":command",
+        "//third_party:absl",
+        "//third_party:gflags",
+    ],
+)
+
+cc_library(
     name = "bench",
     srcs = ["bench.cc"],
     deps = [
@@ -118,6 +130,7 @@ cc_library(
         ":model_inputs",
         ":output",
         ":port_json",
+        ":timing_flags",
         "//graph_engine:model",
         "//runtime/base:arithmetic",
         "//runtime/base:status",

@@ -1,7 +1,6 @@
 // `sluice bench`: how long a model takes to load and to run, and in how much memory.
 #include <algorithm>
 #include <chrono>
-#include <cmath>
 #include <fstream>
 #include <numeric>
 #include <span>
@@ -10,7 +9,6 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
-#include "gflags/gflags.h"
 #include "graph_engine/model.h"
 #include "graph_engine/runner.h"
 #include "nlohmann/json.hpp"
@@ -23,19 +21,13 @@
 #include "tools/cli/model_flags.h"
 #include "tools/cli/output.h"
 #include "tools/cli/port_json.h"
-
-DEFINE_double(seconds, 2, "How long to keep running");
-DEFINE_int32(runs, 0, "Time exactly this many runs, in place of --seconds");
-DEFINE_int32(warmup, 3, "Runs to leave out, after the first");
+#include "tools/cli/timing_flags.h"
 
 namespace sluice::cli {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 using Json = nlohmann::ordered_json;
-
-// Keeps the list of times under a megabyte, so that it does not distort the peak memory.
-constexpr int kMaxRuns = 100'000;
 
 struct Measurements {
   double load_ms = 0;
@@ -62,20 +54,6 @@ absl::StatusOr<int64_t> PeakMemoryBytes() {
     if (int64_t kibibytes = 0; word == "VmHWM:" && status >> kibibytes) return kibibytes * 1024;
   }
   return absl::NotFoundError("/proc/self/status: expected the peak memory as VmHWM, found none");
-}
-
-absl::Status CheckFlags(const Invocation& invocation) {
-  if (invocation.Has("runs") && invocation.Has("seconds")) {
-    return UsageError("expected --runs or --seconds, found both");
-  }
-  if (invocation.Has("runs") && (FLAGS_runs < 1 || FLAGS_runs > kMaxRuns)) {
-    return UsageError("--runs: expected 1 to ", kMaxRuns, ", found ", FLAGS_runs);
-  }
-  if (!std::isfinite(FLAGS_seconds) || FLAGS_seconds <= 0) {
-    return UsageError("--seconds: expected a positive number, found ", FLAGS_seconds);
-  }
-  if (FLAGS_warmup < 0) return UsageError("--warmup: expected 0 or more, found ", FLAGS_warmup);
-  return absl::OkStatus();
 }
 
 absl::Status TimeRuns(Runner& runner, std::span<const Tensor> inputs, Measurements& measured) {
@@ -156,7 +134,7 @@ std::string TextReport(const Model& model, std::span<const Tensor> inputs, int t
 }
 
 absl::Status Bench(const Invocation& invocation) {
-  SLUICE_RETURN_IF_ERROR(CheckFlags(invocation));
+  SLUICE_RETURN_IF_ERROR(CheckTimingFlags(invocation));
   SLUICE_ASSIGN_OR_RETURN(const InputFiles files, ReadInputFlag(invocation));
   SLUICE_ASSIGN_OR_RETURN(const ModelSettings settings, ReadModelFlags(invocation));
 
@@ -188,8 +166,7 @@ Command BenchCommand() {
           "Runs the model again and again, one run at a time. Inputs that --input does not give\n"
           "are made up, and free dimensions that --shape does not fix are 1.",
       .examples = {"sluice bench resnet50.onnx --shape=pixel_values:8,3,224,224 --threads=2"},
-      .flags =
-          WithModelFlags({{"seconds", "S"}, {"runs", "N"}, {"warmup", "N"}, kInputFlag, kJsonFlag}),
+      .flags = WithModelFlags({kSecondsFlag, kRunsFlag, kWarmupFlag, kInputFlag, kJsonFlag}),
       .run = Bench,
   };
 }

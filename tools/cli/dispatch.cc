@@ -26,14 +26,26 @@ bool AsksForHelp(Arguments arguments) {
                      [](const std::string& word) { return word == "--help" || word == "-h"; });
 }
 
-// Removes the command's name from the front of `arguments`, if it is there.
-bool ConsumeName(const Command& command, Arguments& arguments) {
-  const size_t words = std::ranges::count(command.name, ' ') + 1;
-  if (arguments.size() < words || absl::StrJoin(arguments.first(words), " ") != command.name) {
-    return false;
+// Removes the longest name of a command from the front of `arguments`: "profile decode" before
+// "profile". Returns null if none is there.
+const Command* ConsumeName(std::span<const Command> commands, Arguments& arguments) {
+  for (size_t words = std::min<size_t>(arguments.size(), 2); words > 0; --words) {
+    const auto found =
+        std::ranges::find(commands, absl::StrJoin(arguments.first(words), " "), &Command::name);
+    if (found == commands.end()) continue;
+    arguments = arguments.subspan(words);
+    return &*found;
   }
-  arguments = arguments.subspan(words);
-  return true;
+  return nullptr;
+}
+
+// Those whose names have a second word after `first_word`.
+std::vector<Command> GroupOf(std::span<const Command> commands, std::string_view first_word) {
+  std::vector<Command> group;
+  for (const Command& command : commands) {
+    if (command.name.starts_with(absl::StrCat(first_word, " "))) group.push_back(command);
+  }
+  return group;
 }
 
 absl::Status SetFlag(const Flag& flag, const std::string& value, Invocation& invocation) {
@@ -97,6 +109,9 @@ absl::Status ParseAndRun(const Command& command, Arguments arguments) {
     }
   }
   if (operands.size() > command.operands.size()) {
+    if (command.operands.empty()) {
+      return UsageError("expected only flags, found \"", operands.front(), "\"");
+    }
     return UsageError("expected only ", absl::StrJoin(command.operands, " "), ", found also \"",
                       operands[command.operands.size()], "\"");
   }
@@ -105,12 +120,7 @@ absl::Status ParseAndRun(const Command& command, Arguments arguments) {
 
 // For arguments that name no command. They may still name a group of them, such as "record".
 absl::Status ListOrRefuse(std::span<const Command> commands, Arguments arguments, bool help) {
-  std::vector<Command> choices;
-  for (const Command& command : commands) {
-    if (!arguments.empty() && command.name.starts_with(arguments.front() + " ")) {
-      choices.push_back(command);
-    }
-  }
+  std::vector<Command> choices = GroupOf(commands, arguments.empty() ? "" : arguments.front());
   const size_t known_words = choices.empty() ? 0 : 1;
   if (choices.empty()) choices.assign(commands.begin(), commands.end());
   const bool no_more_words = arguments.size() == known_words || IsFlag(arguments[known_words]);
@@ -142,12 +152,11 @@ int Dispatch(std::span<const Command> commands, Arguments arguments) {
     help = true;
     arguments = arguments.subspan(1);
   }
-  for (const Command& command : commands) {
-    if (!ConsumeName(command, arguments)) continue;
-    return Report(help ? Print(CommandHelp(command)) : ParseAndRun(command, arguments),
-                  absl::StrCat("sluice ", command.name));
-  }
-  return Report(ListOrRefuse(commands, arguments, help), "sluice");
+  const Command* command = ConsumeName(commands, arguments);
+  if (!command) return Report(ListOrRefuse(commands, arguments, help), "sluice");
+  return Report(help ? Print(CommandHelp(*command, GroupOf(commands, command->name)))
+                     : ParseAndRun(*command, arguments),
+                absl::StrCat("sluice ", command->name));
 }
 
 }  // namespace sluice::cli

@@ -14,7 +14,8 @@ namespace {
 constexpr size_t kDescriptionWidth = 68;
 
 std::string Synopsis(const Command& command) {
-  return absl::StrCat(command.name, " ", absl::StrJoin(command.operands, " "));
+  return absl::StrCat(command.name, command.operands.empty() ? "" : " ",
+                      absl::StrJoin(command.operands, " "));
 }
 
 void AppendFlag(const Flag& flag, Table& table) {
@@ -35,25 +36,30 @@ void AppendFlag(const Flag& flag, Table& table) {
   }
 }
 
-}  // namespace
-
-std::string CommandListHelp(std::span<const Command> commands) {
+std::string List(std::span<const Command> commands) {
   Table table;
   for (const Command& command : commands) {
     table.push_back({Synopsis(command), std::string(command.summary)});
   }
-  return absl::StrCat("Usage: sluice COMMAND [FLAGS]\n\nCommands:\n", FormatTable(table, "  "),
+  return FormatTable(table, "  ");
+}
+
+}  // namespace
+
+std::string CommandListHelp(std::span<const Command> commands) {
+  return absl::StrCat("Usage: sluice COMMAND [FLAGS]\n\nCommands:\n", List(commands),
                       "\n\"sluice COMMAND --help\" gives a command's flags and an example.\n");
 }
 
-std::string CommandHelp(const Command& command) {
+std::string CommandHelp(const Command& command, std::span<const Command> related) {
   Table flags;
   for (const Flag& flag : command.flags) AppendFlag(flag, flags);
   flags.push_back({"--help", "Print this text"});
   return absl::StrCat("Usage: sluice ", Synopsis(command), " [FLAGS]\n\n", command.description,
                       "\n\nFlags:\n", FormatTable(flags, "  "),
                       command.examples.size() == 1 ? "\nExample:\n  " : "\nExamples:\n  ",
-                      absl::StrJoin(command.examples, "\n  "), "\n");
+                      absl::StrJoin(command.examples, "\n  "), "\n",
+                      related.empty() ? "" : "\nSee also:\n", List(related));
 }
 
 }  // namespace sluice::cli

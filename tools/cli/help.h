@@ -10,7 +10,7 @@
 namespace sluice::cli {
 
 std::string CommandListHelp(std::span<const Command> commands);
-std::string CommandHelp(const Command& command);
+std::string CommandHelp(const Command& command, std::span<const Command> related);
 
 }  // namespace sluice::cli
 

@@ -2,14 +2,11 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
-#include <utility>
 
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "gflags/gflags.h"
 #include "nlohmann/json.hpp"
@@ -38,11 +35,6 @@ void RemovePartialFilesAndDie(int number) {
   raise(number);
 }
 
-// In characters, not bytes.
-size_t Width(std::string_view text) {
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
-}
-
 }  // namespace
 
 absl::Status Print(std::string_view text) {
@@ -63,42 +55,6 @@ void PrintNote(std::string_view message) {
     absl::StrAppend(&text, text.empty() ? "sluice: " : "  ", Printable(line), "\n");
   }
   std::fputs(text.c_str(), stderr);
-}
-
-std::string FormatBytes(int64_t bytes) {
-  if (bytes < 1024) return absl::StrCat(bytes, " B");
-  const char* prefix = "KMGTPE";
-  double amount = static_cast<double>(bytes) / 1024;
-  while (amount >= 1024) {
-    amount /= 1024;
-    ++prefix;
-  }
-  return absl::StrFormat("%.1f %ciB", amount, *prefix);
-}
-
-std::string FormatTable(const Table& rows, std::string_view indent) {
-  // A longer cell pushes only its own row out of line, and does not widen all the others.
-  constexpr size_t kMaxWidth = 80;
-  std::vector<size_t> widths;
-  for (const std::vector<std::string>& row : rows) {
-    widths.resize(std::max(widths.size(), row.size()));
-    for (size_t i = 0; i < row.size(); ++i) {
-      const size_t width = Width(Printable(row[i]));
-      if (width <= kMaxWidth) widths[i] = std::max(widths[i], width);
-    }
-  }
-  std::string text;
-  for (const std::vector<std::string>& row : rows) {
-    text += indent;
-    size_t padding = 0;
-    for (size_t i = 0; i < row.size(); ++i) {
-      const std::string cell = Printable(row[i]);
-      if (!cell.empty()) text.append(std::exchange(padding, 0), ' ').append(cell);
-      padding += widths[i] - std::min(widths[i], Width(cell)) + 2;
-    }
-    text += '\n';
-  }
-  return text;
 }
 
 void RemovePartialFileOnSignal(std::string_view path) {

@@ -2,7 +2,6 @@
 #ifndef SLUICE_TOOLS_CLI_OUTPUT_H_
 #define SLUICE_TOOLS_CLI_OUTPUT_H_
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +9,7 @@
 #include "absl/status/status.h"
 #include "gflags/gflags_declare.h"
 #include "nlohmann/json_fwd.hpp"
+#include "runtime/base/table.h"  // IWYU pragma: export
 #include "tools/cli/command.h"
 
 DECLARE_bool(json);
@@ -30,13 +30,7 @@ absl::Status PrintJson(const nlohmann::ordered_json& report);
 // and other control characters are escaped.
 void PrintNote(std::string_view message);
 
-// "312 B", "1.5 MiB"
-std::string FormatBytes(int64_t bytes);
-
 using Table = std::vector<std::vector<std::string>>;
-
-// Lines of left-aligned columns, each begun by `indent`, with control characters escaped.
-std::string FormatTable(const Table& rows, std::string_view indent = "");
 
 // Call this before creating an AtomicFile at `path`. If a signal such as SIGINT or SIGTERM then
 // ends the program, the unfinished file is removed first.

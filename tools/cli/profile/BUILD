@@ -19,3 +19,13 @@ cc_library(
         "//tools/cli:output",
     ],
 )
+
+cc_library(
+    name = "trace_flag",
+    srcs = ["trace_flag.cc"],
+    hdrs = ["trace_flag.h"],
+    deps = [
+        "//third_party:gflags",
+        "//tools/cli:command",
+    ],
+)
