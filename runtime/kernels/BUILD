@@ -87,6 +87,24 @@ cc_library(
     ],
 )
 
+kernel_library(
+    name = "winograd",
+    inlines = [
+        "gemm_tile-inl.h",
+        "winograd_transforms-inl.h",
+    ],
+    deps = [
+        ":copy",
+        ":gemm",
+        ":grid",
+        ":window",
+        "//runtime/base:status",
+        "//runtime/tensor",
+        "//runtime/threads",
+        "//third_party:absl",
+    ],
+)
+
 cc_library(
     name = "patches",
     srcs = ["patches.cc"],
@@ -188,6 +206,7 @@ cc_test(
         "integer_test.cc",
         "normalize_test.cc",
         "window_test.cc",
+        "winograd_test.cc",
     ],
     tags = ["threaded"],
     deps = [
@@ -205,6 +224,7 @@ cc_test(
         ":quantize",
         ":testing",
         ":window",
+        ":winograd",
         "//runtime/testing:test",
     ],
 )

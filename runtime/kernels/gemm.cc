@@ -17,26 +17,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace sluice::kernels::HWY_NAMESPACE {
 
-// Blocks are sized for a second-level cache of 512 KiB, or 1 MiB where vectors have 16 lanes. A
-// block of A takes up to half of it; the blocks of B in use and on its way take a quarter.
-constexpr int64_t kCacheFloats = kLanes >= 16 ? 256 << 10 : 128 << 10;
+// A block of A takes up to half of the cache; the blocks of B in use and on its way take a quarter.
 constexpr int64_t kMaxBlockDepth = 512;
 constexpr int64_t kMaxBlockTiles = 48;
-
-// How the columns are cut. Six vectors make panels of 3 and 3, as 4 and 2 would run slower.
-struct Panels {
-  explicit Panels(int64_t columns)
-      : columns(columns),
-        count(CeilDiv(columns, kMaxTileVectors * kLanes)),
-        width(CeilDiv(CeilDiv(columns, kLanes), count) * kLanes) {}
-
-  int64_t Columns(int64_t panel) const { return std::min(width, columns - panel * width); }
-  int64_t PaddedColumns(int64_t panel) const { return RoundUp(Columns(panel), kLanes); }
-
-  int64_t columns;
-  int64_t count;
-  int64_t width;
-};
 
 void Pack(const StridedMatrix& matrix, float* storage) {
   const Panels panels(matrix.columns);

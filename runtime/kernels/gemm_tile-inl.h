@@ -23,6 +23,24 @@ namespace sluice::kernels::HWY_NAMESPACE {
 inline constexpr int kMaxTileRows = 6;
 inline constexpr int kMaxTileVectors = HWY_REGISTERS >= 32 ? 4 : 2;
 
+// Blocks are sized for a second-level cache of 512 KiB, or 1 MiB where vectors have 16 lanes.
+inline constexpr int64_t kCacheFloats = kLanes >= 16 ? 256 << 10 : 128 << 10;
+
+// How the columns are cut. Six vectors make panels of 3 and 3, as 4 and 2 would run slower.
+struct Panels {
+  explicit Panels(int64_t columns)
+      : columns(columns),
+        count(CeilDiv(columns, kMaxTileVectors * kLanes)),
+        width(CeilDiv(CeilDiv(columns, kLanes), count) * kLanes) {}
+
+  int64_t Columns(int64_t panel) const { return std::min(width, columns - panel * width); }
+  int64_t PaddedColumns(int64_t panel) const { return RoundUp(Columns(panel), kLanes); }
+
+  int64_t columns;
+  int64_t count;
+  int64_t width;
+};
+
 struct Tile {
   const RowSource* source;
   const float* const* rows;
