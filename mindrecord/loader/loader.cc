@@ -40,6 +40,11 @@ absl::Status CheckCounts(const LoaderOptions& options) {
   return CheckCount("prefetch_bytes", options.prefetch_bytes, 0, INT64_MAX);
 }
 
+absl::Status CheckPosition(Position position, int64_t rows) {
+  SLUICE_RETURN_IF_ERROR(CheckCount("epoch", position.epoch, 0, kMaxEpoch));
+  return CheckCount("row", position.row, 0, rows);
+}
+
 void KeepRows(int64_t count, Chunk& chunk) {
   chunk.rows.resize(count);
   chunk.values.num_rows = count;
@@ -64,16 +69,14 @@ struct Loader::State {
   // From `batch` to the end of its chunk.
   absl::Status Read(int64_t batch, Chunk& chunk, const Placer& placer) const {
     const int64_t end = std::min(RoundUp(batch + 1, chunk_batches), num_batches);
-    // Without other parts between them, the batches are one stretch of the order.
-    const int64_t together = options.num_parts == 1 ? end - batch : 1;
     chunk.rows.clear();
-    for (; batch < end; batch += together) {
+    for (; batch < end; ++batch) {
       const int64_t first =
           origin.row + (batch * options.num_parts + options.part) * options.batch_size;
-      const int64_t count = std::min(together * options.batch_size, order.size() - first);
-      chunk.rows.resize(chunk.rows.size() + count);
-      order.Fill(first, std::span(chunk.rows).last(count));
+      const int64_t last = std::min(first + options.batch_size, order.size());
+      for (int64_t place = first; place < last; ++place) chunk.rows.push_back(place);
     }
+    order.Map(chunk.rows);
     return source.Read(chunk.rows, chunk.values, placer);
   }
 
@@ -158,6 +161,19 @@ absl::Status Loader::Next(Chunk& chunk, const Placer& placer) {
   return status;
 }
 
+absl::Status Loader::ReadAt(absl::Span<const int64_t> places, Batch& batch,
+                            const Placer& placer) const {
+  if (state_->order.epoch() != state_->origin.epoch) {
+    return absl::FailedPreconditionError("expected a Seek before ReadAt");
+  }
+  for (const int64_t place : places) {
+    SLUICE_RETURN_IF_ERROR(CheckCount("place", place, 0, rows_per_epoch() - 1));
+  }
+  std::vector<int64_t> rows(places.begin(), places.end());
+  state_->order.Map(rows);
+  return state_->source.Read(rows, batch, placer);
+}
+
 Position Loader::position() const { return PositionAfter(state_->origin, state_->next_batch); }
 
 Position Loader::PositionAfter(Position start, int64_t batches) const {
@@ -166,9 +182,9 @@ Position Loader::PositionAfter(Position start, int64_t batches) const {
 }
 
 absl::Status Loader::Seek(Position position) {
-  SLUICE_RETURN_IF_ERROR(CheckCount("epoch", position.epoch, 0, kMaxEpoch));
-  SLUICE_RETURN_IF_ERROR(CheckCount("row", position.row, 0, rows_per_epoch()));
+  SLUICE_RETURN_IF_ERROR(CheckPosition(position, rows_per_epoch()));
   state_->Begin(position);
+  state_->order.SetEpoch(position.epoch);
   return absl::OkStatus();
 }
 
@@ -194,13 +210,15 @@ absl::Status Loader::Restore(std::string_view text) {
   if (options.seed && saved.seed != state.seed) {
     return InvalidArgument(kPlace, ": expected the seed ", state.seed, ", found ", saved.seed);
   }
-  SLUICE_RETURN_IF_ERROR(Annotate(Seek(saved.position), kPlace));
-  if (saved.seed == state.seed) return absl::OkStatus();
-  SLUICE_ASSIGN_OR_RETURN(
-      state.order,
-      Order::Create(PopulationOf(*state.reader, options.num_padded), options.samplers, saved.seed));
-  state.seed = saved.seed;
-  return absl::OkStatus();
+  SLUICE_RETURN_IF_ERROR(Annotate(CheckPosition(saved.position, rows_per_epoch()), kPlace));
+  if (saved.seed != state.seed) {
+    state.Begin(position());  // Stops the threads, which use the old order.
+    SLUICE_ASSIGN_OR_RETURN(state.order,
+                            Order::Create(PopulationOf(*state.reader, options.num_padded),
+                                          options.samplers, saved.seed));
+    state.seed = saved.seed;
+  }
+  return Seek(saved.position);
 }
 
 }  // namespace sluice::mindrecord

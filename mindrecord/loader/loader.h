@@ -81,12 +81,17 @@ class Loader {
   // follow. `placer` is offered values only when Next itself reads, and no row is padded.
   absl::Status Next(Chunk& chunk, const Placer& placer = nullptr);
 
+  // The rows at `places` in the order of the epoch that Seek has just set, read on the calling
+  // thread. Many threads may call this at once.
+  absl::Status ReadAt(absl::Span<const int64_t> places, Batch& batch,
+                      const Placer& placer = nullptr) const;
+
   // After all that Next has given. Each batch moves it on by one batch for every part.
   Position position() const;
   // The position of a caller that has used only the first `batches` from `start`.
   Position PositionAfter(Position start, int64_t batches) const;
   // Batches are cut and dealt afresh from there, so a position suits any columns, batch size,
-  // parts and workers.
+  // parts and workers. This shuffles for the position's epoch.
   absl::Status Seek(Position position);
 
   std::string Save(Position position) const;

@@ -191,9 +191,8 @@ void Order::SetEpoch(int64_t epoch) {
   for (const std::unique_ptr<Stage>& stage : stages_) stage->SetEpoch(epoch);
 }
 
-void Order::Fill(int64_t first, std::span<int64_t> rows) const {
-  std::iota(rows.begin(), rows.end(), first);
-  for (const std::unique_ptr<Stage>& stage : std::views::reverse(stages_)) stage->Map(rows);
+void Order::Map(std::span<int64_t> places) const {
+  for (const std::unique_ptr<Stage>& stage : std::views::reverse(stages_)) stage->Map(places);
 }
 
 }  // namespace sluice::mindrecord

@@ -41,10 +41,12 @@ class Order {
   // Of every epoch.
   int64_t size() const { return size_; }
 
-  // Comes before Fill. Epochs count from 0. Setting the same one again does nothing.
+  // Comes before Map. Epochs count from 0. Setting the same one again does nothing.
   void SetEpoch(int64_t epoch);
-  // The rows at the places `first`, `first` + 1, ..., which are below size(). Thread-safe.
-  void Fill(int64_t first, std::span<int64_t> rows) const;
+  // The one that is set, or -1.
+  int64_t epoch() const { return epoch_; }
+  // Replaces each place, which is below size(), with the row that is there. Thread-safe.
+  void Map(std::span<int64_t> places) const;
 
  private:
   class Builder;
