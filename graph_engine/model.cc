@@ -10,6 +10,7 @@
 #include "graph_engine/compiled/model_file.h"
 #include "graph_engine/compiler.h"
 #include "graph_engine/plan/plan.h"
+#include "graph_engine/timeline/timeline.h"
 #include "profiling/trace_file.h"
 #include "runtime/base/status.h"
 #include "runtime/spans/span.h"
@@ -69,6 +70,7 @@ absl::Status Model::Set(const ModelOptions& options, absl::StatusOr<Plan> plan) 
   SLUICE_RETURN_IF_ERROR(plan.status());
   options_ = std::make_shared<const ModelOptions>(options);
   plan_ = std::make_shared<const Plan>(*std::move(plan));
+  SLUICE_ASSIGN_OR_RETURN(network_, timeline::Network::Load(name_, *plan_, *options_));
   return absl::OkStatus();
 }
 
