@@ -12,6 +12,8 @@ namespace sluice::profiling {
 // that lose most against their bound, and with peak memory.
 std::string FormatReport(const Profile& profile);
 
+std::string FormatComparison(const Profile& before, const Profile& after);
+
 }  // namespace sluice::profiling
 
 #endif  // SLUICE_PROFILING_REPORT_H_
