@@ -22,7 +22,7 @@ std::string Pattern(size_t size) {
 TEST(Crc32cTest, AgreesWithAbseilAtAnyLengthAndAlignment) {
   EXPECT_EQ(Crc32c("123456789"), 0xe3069283);
   const std::string bytes = Pattern(100'003);
-  for (const size_t split : {0, 1, 4095, 4096, 4097, 50'001, 100'003}) {
+  for (const size_t split : {0, 1, 2, 4, 7, 15, 4095, 4096, 4097, 50'001, 100'003}) {
     const std::string_view view = bytes;
     EXPECT_EQ(Crc32c(view.substr(split), Crc32c(view.substr(0, split))),
               static_cast<uint32_t>(absl::ComputeCrc32c(bytes)))

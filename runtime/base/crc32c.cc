@@ -38,6 +38,24 @@ constexpr size_t kSmallestInput = 4096;
   bytes.remove_prefix(kStreams * length);
   return crc;
 }
+
+template <typename T>
+T Consume(std::string_view& bytes) {
+  T value = 0;
+  std::memcpy(&value, bytes.data(), sizeof(T));
+  bytes.remove_prefix(sizeof(T));
+  return value;
+}
+
+[[gnu::target("sse4.2")]] uint32_t ExtendInOneStream(uint32_t crc, std::string_view bytes) {
+  uint64_t wide = ~crc;
+  while (bytes.size() >= 8) wide = _mm_crc32_u64(wide, Consume<uint64_t>(bytes));
+  auto state = static_cast<uint32_t>(wide);
+  if (bytes.size() >= 4) state = _mm_crc32_u32(state, Consume<uint32_t>(bytes));
+  if (bytes.size() >= 2) state = _mm_crc32_u16(state, Consume<uint16_t>(bytes));
+  if (!bytes.empty()) state = _mm_crc32_u8(state, Consume<uint8_t>(bytes));
+  return ~state;
+}
 #endif
 
 }  // namespace
@@ -45,8 +63,9 @@ constexpr size_t kSmallestInput = 4096;
 uint32_t Crc32c(std::string_view bytes, uint32_t before) {
   absl::crc32c_t crc(before);
 #ifdef __x86_64__
-  if (bytes.size() >= kSmallestInput && __builtin_cpu_supports("sse4.2")) {
-    crc = ConsumeInStreams(crc, bytes);
+  if (__builtin_cpu_supports("sse4.2")) {
+    if (bytes.size() >= kSmallestInput) crc = ConsumeInStreams(crc, bytes);
+    return ExtendInOneStream(static_cast<uint32_t>(crc), bytes);
   }
 #endif
   return static_cast<uint32_t>(absl::ExtendCrc32c(crc, bytes));
