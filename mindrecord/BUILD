@@ -42,21 +42,71 @@ cc_library(
 )
 
 cc_library(
+    name = "batch",
+    srcs = ["batch.cc"],
+    hdrs = ["batch.h"],
+    deps = [
+        ":schema",
+        "//runtime/base:status",
+        "//third_party:absl",
+    ],
+)
+
+# The parts of one shard, for those who read it piece by piece.
+cc_library(
+    name = "shard",
+    srcs = [
+        "blob_record.cc",
+        "database.cc",
+        "file_mapping.cc",
+        "file_window.cc",
+        "fork_locks.cc",
+        "index.cc",
+        "places.cc",
+        "raw_record.cc",
+        "record_decoder.cc",
+        "shard_file.cc",
+    ],
+    hdrs = [
+        "blob_record.h",
+        "database.h",
+        "file_mapping.h",
+        "file_window.h",
+        "fork_locks.h",
+        "index.h",
+        "places.h",
+        "raw_record.h",
+        "record_decoder.h",
+        "shard_file.h",
+    ],
+    visibility = ["//mindrecord:__subpackages__"],
+    deps = [
+        ":batch",
+        ":checksums",
+        ":header",
+        ":schema",
+        "//runtime/base:arithmetic",
+        "//runtime/base:crc32c",
+        "//runtime/base:file",
+        "//runtime/base:status",
+        "//runtime/base:text",
+        "//third_party:absl",
+        "//third_party:sqlite",
+    ],
+)
+
+cc_library(
     name = "reader",
     srcs = [
-        "batch.cc",
-        "blob_record.cc",
-        "blob_record.h",
-        "file_window.h",
-        "index.cc",
-        "index.h",
         "locator.cc",
         "locator.h",
-        "raw_record.cc",
-        "raw_record.h",
+        "lookup.cc",
         "reader.cc",
-        "shard_file.cc",
-        "shard_file.h",
+        "record_cursor.cc",
+        "record_cursor.h",
+        "scan.cc",
+        "shard_set.cc",
+        "shard_set.h",
     ],
     hdrs = [
         "batch.h",
@@ -66,15 +116,39 @@ cc_library(
     ],
     visibility = ["//:mindrecord_users"],
     deps = [
+        ":batch",
+        ":checksums",
         ":header",
         ":schema",
+        ":shard",
         "//runtime/base:arithmetic",
+        "//runtime/base:crc32c",
         "//runtime/base:file",
         "//runtime/base:status",
         "//runtime/base:text",
         "//third_party:absl",
         "//third_party:glog",
-        "//third_party:msgpack",
+    ],
+)
+
+cc_library(
+    name = "verify",
+    srcs = [
+        "indexed_rows.cc",
+        "indexed_rows.h",
+        "verify.cc",
+    ],
+    hdrs = ["verify.h"],
+    visibility = ["//:mindrecord_users"],
+    deps = [
+        ":header",
+        ":reader",
+        ":shard",
+        "//runtime/base:file",
+        "//runtime/base:status",
+        "//runtime/base:text",
+        "//runtime/tensor:json",
+        "//third_party:absl",
         "//third_party:sqlite",
     ],
 )

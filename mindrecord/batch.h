@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <cstdlib>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -59,6 +60,12 @@ struct Batch {
   int64_t num_rows = 0;
   std::vector<ColumnValues> columns;  // In the order in which they were asked for.
 };
+
+// Offers the caller's own memory for a value of a blob field, which is then copied only once. It is
+// told the value's place in the batch and its size. It returns that many bytes, at any alignment,
+// and the batch gets an empty value; or null, and the value goes into the batch as usual. If the
+// row then proves damaged, the bytes mean nothing.
+using Placer = std::function<char*(int column, int64_t row, int64_t size)>;
 
 // The shape of a value of `bytes` bytes: the field's, with its free dimension worked out. Empty for
 // a field that is no array.

@@ -1,112 +1,82 @@
 #include "mindrecord/locator.h"
 
-#include <vector>
+#include <utility>
 
-#include "mindrecord/file_window.h"
-#include "mindrecord/index.h"
-#include "runtime/base/status.h"
+#include "mindrecord/fork_locks.h"
 
 namespace sluice::mindrecord {
 namespace {
 
-// A system call costs about as much as copying this many bytes, so the lengths of larger records
-// are fetched one by one.
-constexpr int64_t kLargeRecordBytes = 4 << 10;
-constexpr int64_t kWalkWindowBytes = 64 << 10;
+// Threads that read in order straddle two groups, or more if the groups are small.
+constexpr size_t kMinBorrowed = 2;
+constexpr int64_t kMaxBorrowedBytes = 512 << 10;
 
-// Threads that read in order straddle two groups, each with two kinds of record.
-constexpr size_t kMinEntries = 4;
-// An entry itself, and its list and map nodes.
-constexpr int64_t kEntryOverheadBytes = 200;
-
-// Record i lies in its page from offsets[i] to offsets[i + 1]. Pages are under 4 GiB. Records past
-// the last offset could not be found, for the reason in `error`.
-struct Locations {
-  std::vector<uint32_t> offsets;
-  absl::Status error;
-};
-
-absl::Status Truncated(const InputFile& file, int64_t needed) {
-  return DataLoss("truncated: expected a file of at least ", needed, " bytes, found ", file.size());
-}
-
-Locations WalkLengths(const InputFile& file, const Extent& extent, int64_t rows) {
-  const int64_t end = extent.page_offset + extent.bytes.end;
-  const auto file_size = static_cast<int64_t>(file.size());
-  const bool large = extent.bytes.size() / rows > kLargeRecordBytes;
-  FileWindow window(file, std::min(end, file_size), large ? 0 : kWalkWindowBytes);
-
-  std::vector<uint32_t> offsets;
-  offsets.reserve(std::min(rows, file_size / kLengthBytes) + 1);
-  offsets.push_back(extent.bytes.begin);
-  for (int64_t rows_left = rows; rows_left > 0; --rows_left) {
-    const int64_t at = extent.page_offset + offsets.back();
-    if (at + kLengthBytes > file_size) return {std::move(offsets), Truncated(file, end)};
-    const absl::StatusOr<uint64_t> length = window.ReadLittleEndian64(at);
-    if (!length.ok()) return {std::move(offsets), length.status()};
-    const uint64_t room = end - at - rows_left * kLengthBytes;
-    if (rows_left == 1 ? *length != room : *length > room) {
-      return {
-          {},
-          DataLoss("a length in its row group is damaged: expected ",
-                   rows_left == 1 ? "" : "at most ", room, " at offset ", at, ", found ", *length)};
-    }
-    offsets.push_back(offsets.back() + kLengthBytes + *length);
-  }
-  return {std::move(offsets)};
-}
-
-Locations LocateAll(const InputFile& file, const RowGroup& group, RecordKind kind) {
-  Locations walked = WalkLengths(file, group.extent(kind), group.rows.size());
-  // Records that are cut off or unreadable are lost wherever they lie.
-  if (!walked.offsets.empty()) return walked;
-  absl::StatusOr<std::vector<uint32_t>> indexed = ReadIndexedOffsets(file.path(), group, kind);
-  if (indexed.ok()) return {*std::move(indexed)};
-  return {{},
-          DataLoss(walked.error.message(), "; only the index could place the group's ",
-                   group.rows.size(), " rows: ", indexed.status().message())};
+int64_t BytesOf(const Places& places) {
+  return int64_t{sizeof(Places)} + std::ssize(places.records) * int64_t{sizeof(Places::Record)};
 }
 
 }  // namespace
 
-struct Locator::Entry {
-  const Extent* extent = nullptr;
-  int64_t bytes = 0;
-  std::once_flag located;
-  Locations locations;
-};
+Locator::Locator(const ShardSet& shards, RecordKind kind, std::vector<int> parts, bool checked_only)
+    : shards_(shards),
+      kind_(kind),
+      parts_(std::move(parts)),
+      checked_only_(checked_only),
+      slots_(shards.groups().size()) {}
 
-absl::StatusOr<Range> Locator::Locate(const InputFile& file, const RowGroup& group, RecordKind kind,
-                                      int64_t row) {
-  const Extent& extent = group.extent(kind);
-  const std::shared_ptr<Entry> entry = Lookup(extent, group.rows.size());
-  std::call_once(entry->located, [&] { entry->locations = LocateAll(file, group, kind); });
-
-  const std::vector<uint32_t>& offsets = entry->locations.offsets;
-  const size_t i = row - group.rows.begin;
-  if (i + 1 >= offsets.size()) return entry->locations.error;
-  const Range record = {extent.page_offset + offsets[i], extent.page_offset + offsets[i + 1]};
-  if (record.end > file.size()) return Truncated(file, extent.page_offset + extent.bytes.end);
-  return record;
+Places Locator::Load(int64_t group) const {
+  const auto& [shard, in_shard, rows] = shards_.groups()[group];
+  const absl::StatusOr<std::optional<GroupChecksums>> checksums =
+      shard->ReadChecksums(shards_.header().schema, in_shard, kind_);
+  if (!checksums.ok()) return {.error = checksums.status()};
+  if (checked_only_ && !checksums->has_value()) return {};
+  return FindPlaces(shard->file(), in_shard, kind_, *checksums, parts_);
 }
 
-std::shared_ptr<Locator::Entry> Locator::Lookup(const Extent& extent, int64_t rows) {
-  const std::scoped_lock lock(mutex_);
-  if (const auto found = by_extent_.find(&extent); found != by_extent_.end()) {
-    entries_.splice(entries_.begin(), entries_, found->second);
-    return entries_.front();
+std::shared_ptr<const Places> Locator::Find(int64_t group, bool keep) {
+  Slot& slot = slots_[group];
+  std::unique_lock lock(ReaderStateMutex());
+  if (slot.places == nullptr) {
+    lock.unlock();
+    auto places = std::make_shared<const Places>(Load(group));
+    lock.lock();
+    if (slot.places == nullptr) {
+      slot.places = std::move(places);
+      keep = keep || slot.was_dropped;
+      if (!keep) {
+        borrowed_.push_back(group);
+        borrowed_bytes_ += BytesOf(*slot.places);
+        DropOldest();
+      }
+    }
   }
+  if (keep) slot.kept.store(slot.places.get(), std::memory_order_release);
+  return slot.places;
+}
 
-  const int64_t bytes = rows * int64_t{sizeof(uint32_t)} + kEntryOverheadBytes;
-  entries_.push_front(std::make_shared<Entry>(&extent, bytes));
-  by_extent_[&extent] = entries_.begin();
-  used_bytes_ += bytes;
-  while (used_bytes_ > cache_bytes_ && entries_.size() > kMinEntries) {
-    used_bytes_ -= entries_.back()->bytes;
-    by_extent_.erase(entries_.back()->extent);
-    entries_.pop_back();
+void Locator::DropOldest() {
+  while (borrowed_.size() > kMinBorrowed && borrowed_bytes_ > kMaxBorrowedBytes) {
+    Slot& slot = slots_[borrowed_.front()];
+    borrowed_.pop_front();
+    borrowed_bytes_ -= BytesOf(*slot.places);
+    if (slot.kept != nullptr) continue;
+    slot.places = nullptr;
+    slot.was_dropped = true;
   }
-  return entries_.front();
+}
+
+bool Locator::ChecksumsLookForeign(int64_t group) {
+  std::optional<bool>& known = slots_[group].looks_foreign;
+  std::unique_lock lock(ReaderStateMutex());
+  if (known) return *known;
+  lock.unlock();
+  const auto& [shard, in_shard, rows] = shards_.groups()[group];
+  const std::optional<GroupChecksums> checksums =
+      shard->ReadChecksums(shards_.header().schema, in_shard, kind_).value_or(std::nullopt);
+  const bool foreign = checksums && LookForeign(shard->file(), in_shard, *checksums);
+  lock.lock();
+  known = foreign;
+  return foreign;
 }
 
 }  // namespace sluice::mindrecord

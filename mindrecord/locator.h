@@ -1,45 +1,66 @@
-// Finding a row's records within its row group.
-//
-// The header says only where a group's records begin and end. Each record's length leads to the
-// next, so one walk over the lengths finds them all, and arriving exactly at the end shows the
-// lengths to be sound. If it does not arrive, there is no telling which length led it astray. Then
-// the index is asked, and with its answer only the record with the wrong length is lost.
+// Remembering where the records of one kind lie, and their checksums, by row group.
 #ifndef SLUICE_MINDRECORD_LOCATOR_H_
 #define SLUICE_MINDRECORD_LOCATOR_H_
 
+#include <atomic>
 #include <cstdint>
-#include <list>
-#include <map>
+#include <deque>
 #include <memory>
-#include <mutex>
+#include <optional>
+#include <vector>
 
-#include "absl/status/statusor.h"
 #include "mindrecord/header.h"
-#include "runtime/base/file.h"
+#include "mindrecord/places.h"
+#include "mindrecord/shard_set.h"
 
 namespace sluice::mindrecord {
 
-// Remembers the groups used last. Thread-safe.
+// A group is either kept for good, at 8 bytes a row, and then is found without a lock; or it is
+// borrowed, and dropped soon after. Thread-safe. Two threads may both look for the same group: that
+// takes no longer than for one to wait, and a forked child has nobody to wait for.
 class Locator {
  public:
-  explicit Locator(int64_t cache_bytes) : cache_bytes_(cache_bytes) {}
+  // `parts` is as for FindPlaces. With `checked_only`, no record is found in a group that has no
+  // checksums.
+  Locator(const ShardSet& shards, RecordKind kind, std::vector<int> parts,
+          bool checked_only = false);
 
-  // The bytes of `file` that hold a record of `row`, its length included. `row` counts from the
-  // start of the shard. Groups are told apart by address, so they must stay where they are.
-  absl::StatusOr<Range> Locate(const InputFile& file, const RowGroup& group, RecordKind kind,
-                               int64_t row);
+  RecordKind kind() const { return kind_; }
+  bool checked_only() const { return checked_only_; }
+
+  // For rows at random. The result lasts as long as the locator.
+  const Places& Keep(int64_t group) {
+    const Places* kept = slots_[group].kept.load(std::memory_order_acquire);
+    return kept != nullptr ? *kept : *Find(group, /*keep=*/true);
+  }
+
+  // For rows in order. A group that is borrowed again after it was dropped is kept.
+  std::shared_ptr<const Places> Borrow(int64_t group) { return Find(group, /*keep=*/false); }
+
+  // LookForeign, for a group with a record that does not match.
+  bool ChecksumsLookForeign(int64_t group);
 
  private:
-  struct Entry;
-  using Entries = std::list<std::shared_ptr<Entry>>;
+  struct Slot {
+    std::atomic<const Places*> kept = nullptr;
+    std::shared_ptr<const Places> places;
+    bool was_dropped = false;
+    std::optional<bool> looks_foreign;
+  };
 
-  std::shared_ptr<Entry> Lookup(const Extent& extent, int64_t rows);
+  std::shared_ptr<const Places> Find(int64_t group, bool keep);
+  Places Load(int64_t group) const;
+  void DropOldest();
 
-  const int64_t cache_bytes_;
-  std::mutex mutex_;  // Guards all below.
-  Entries entries_;   // The one used last comes first.
-  std::map<const Extent*, Entries::iterator> by_extent_;
-  int64_t used_bytes_ = 0;
+  const ShardSet& shards_;
+  const RecordKind kind_;
+  const std::vector<int> parts_;
+  const bool checked_only_;
+
+  // Guarded by ReaderStateMutex, but for reading `kept`.
+  std::vector<Slot> slots_;
+  std::deque<int64_t> borrowed_;  // The oldest comes first.
+  int64_t borrowed_bytes_ = 0;
 };
 
 }  // namespace sluice::mindrecord

@@ -1,116 +1,119 @@
+// msgpack-cxx's parser allocates for each record, and so takes longer than all the rest of reading
+// a small row. A flat map needs little of it.
 #include "mindrecord/raw_record.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <utility>
 
-#include "absl/container/inlined_vector.h"
 #include "absl/functional/overload.h"
-#include "msgpack/null_visitor.hpp"
-#include "msgpack/unpack.hpp"
 #include "runtime/base/status.h"
 #include "runtime/base/text.h"
 
 namespace sluice::mindrecord {
 namespace {
 
-// What stands where a number or a string should.
-struct Other {
-  std::string_view description = "nothing";
-};
-using Stored = std::variant<Other, uint64_t, int64_t, double, std::string_view>;
+using Other = RawDecoder::Other;
+using Stored = RawDecoder::Stored;
 
-// Collects the value of each field from one flat map. Unlike unpacking into objects, this allocates
-// nothing on the word of a count in the record. msgpack-cxx sets the methods' names.
-// NOLINTBEGIN(readability-identifier-naming)
-class MapVisitor : public msgpack::null_visitor {
+constexpr char kCutShort[] = "one that is cut short";
+
+// Takes MessagePack items from the front of some bytes. The first problem stays, and what is taken
+// after it means nothing.
+class Unpacker {
  public:
-  explicit MapVisitor(const Schema& schema)
-      : fields_(schema.fields), values_(schema.fields.size()) {}
+  explicit Unpacker(std::string_view bytes) : left_(bytes) {}
 
-  const Stored& value(int column) const { return values_[column]; }
-  std::string_view problem() const { return problem_; }
-
-  bool start_map(uint32_t) {
-    return !std::exchange(in_map_, true) || Refuse("a map inside the map");
+  const char* problem() const { return problem_; }
+  bool empty() const { return left_.empty(); }
+  void Refuse(const char* problem) {
+    if (problem_ == nullptr) problem_ = problem;
   }
-  bool start_array(uint32_t) { return Refuse("a list"); }
-  bool start_map_key() { return at_key_ = true; }
 
-  bool visit_positive_integer(uint64_t value) { return Visit(value); }
-  bool visit_negative_integer(int64_t value) { return Visit(value); }
-  bool visit_float32(float value) { return Visit(double{value}); }
-  bool visit_float64(double value) { return Visit(value); }
-  bool visit_str(const char* data, uint32_t size) { return Visit(std::string_view(data, size)); }
-  bool visit_nil() { return Visit(Other{"nil"}); }
-  bool visit_boolean(bool) { return Visit(Other{"a boolean"}); }
-  bool visit_bin(const char*, uint32_t) { return Visit(Other{"binary data"}); }
-  bool visit_ext(const char*, uint32_t) { return Visit(Other{"an extension type"}); }
+  uint64_t TakeMapSize() {
+    const uint8_t tag = Take<uint8_t>();
+    if (tag >= 0x80 && tag <= 0x8f) return tag & 0x0f;
+    if (tag == 0xde) return Take<uint16_t>();
+    if (tag == 0xdf) return Take<uint32_t>();
+    TakeAfter(tag);
+    Refuse("a lone value");
+    return 0;
+  }
 
-  void parse_error(size_t, size_t) { Refuse("a byte that MessagePack does not use"); }
-  void insufficient_bytes(size_t, size_t) { Refuse("one that is cut short"); }
+  Stored TakeItem() {
+    const uint8_t tag = Take<uint8_t>();
+    if (tag <= 0x7f) return uint64_t{tag};
+    if (tag >= 0xa0 && tag <= 0xbf) return TakeBytes(tag & 0x1f);
+    return TakeAfter(tag);
+  }
 
  private:
-  bool Visit(const Stored& stored) {
-    if (!in_map_) return Refuse("a lone value");
-    if (std::exchange(at_key_, false)) {
-      const auto* key = std::get_if<std::string_view>(&stored);
-      if (key == nullptr) return Refuse("a key that is not text");
-      key_ = *key;
-      return true;
+  std::string_view TakeBytes(uint64_t count) {
+    if (count > left_.size()) Refuse(kCutShort);
+    const std::string_view bytes(left_.data(), std::min<uint64_t>(count, left_.size()));
+    left_.remove_prefix(bytes.size());
+    return bytes;
+  }
+
+  // Big-endian.
+  template <typename T>
+  T Take() {
+    const std::string_view bytes = TakeBytes(sizeof(T));
+    if (bytes.size() != sizeof(T)) return 0;
+    uint64_t value = 0;
+    std::memcpy(&value, bytes.data(), sizeof(T));
+    return static_cast<T>(__builtin_bswap64(value) >> (64 - 8 * sizeof(T)));
+  }
+
+  Other Skip(uint64_t count, const char* description) {
+    TakeBytes(count);
+    return {description};
+  }
+
+  Stored TakeAfter(uint8_t tag) {
+    constexpr const char* kBinary = "binary data";
+    constexpr const char* kExtension = "an extension type";
+    // clang-format off
+    switch (tag) {
+      case 0xc0: return Other{"nil"};
+      case 0xc1: Refuse("a byte that MessagePack does not use"); return {};
+      case 0xc2: case 0xc3: return Other{"a boolean"};
+      case 0xc4: return Skip(Take<uint8_t>(), kBinary);
+      case 0xc5: return Skip(Take<uint16_t>(), kBinary);
+      case 0xc6: return Skip(Take<uint32_t>(), kBinary);
+      case 0xc7: return Skip(uint64_t{1} + Take<uint8_t>(), kExtension);
+      case 0xc8: return Skip(uint64_t{1} + Take<uint16_t>(), kExtension);
+      case 0xc9: return Skip(uint64_t{1} + Take<uint32_t>(), kExtension);
+      case 0xca: return double{std::bit_cast<float>(Take<uint32_t>())};
+      case 0xcb: return std::bit_cast<double>(Take<uint64_t>());
+      case 0xcc: return uint64_t{Take<uint8_t>()};
+      case 0xcd: return uint64_t{Take<uint16_t>()};
+      case 0xce: return uint64_t{Take<uint32_t>()};
+      case 0xcf: return Take<uint64_t>();
+      case 0xd0: return int64_t{Take<int8_t>()};
+      case 0xd1: return int64_t{Take<int16_t>()};
+      case 0xd2: return int64_t{Take<int32_t>()};
+      case 0xd3: return Take<int64_t>();
+      case 0xd4: case 0xd5: case 0xd6: case 0xd7: case 0xd8:
+        return Skip(1 + (1 << (tag - 0xd4)), kExtension);
+      case 0xd9: return TakeBytes(Take<uint8_t>());
+      case 0xda: return TakeBytes(Take<uint16_t>());
+      case 0xdb: return TakeBytes(Take<uint32_t>());
+      default: break;
     }
-    // Keys that the schema lacks are ignored. With no scalar fields, MindSpore writes {"id":0}.
-    const auto field = std::ranges::lower_bound(fields_, key_, {}, &Field::name);
-    if (field != fields_.end() && field->name == key_) values_[field - fields_.begin()] = stored;
-    return true;
+    // clang-format on
+    if (tag >= 0xe0) return int64_t{tag} - 0x100;
+    if ((tag & 0xf0) == 0x90 || tag == 0xdc || tag == 0xdd) Refuse("a list");
+    if ((tag & 0xf0) == 0x80 || tag == 0xde || tag == 0xdf) Refuse("a map inside the map");
+    return {};
   }
 
-  bool Refuse(std::string_view problem) {
-    problem_ = problem;
-    return false;
-  }
-
-  const std::vector<Field>& fields_;
-  absl::InlinedVector<Stored, 16> values_;
-  bool in_map_ = false;
-  bool at_key_ = false;
-  std::string_view key_;
-  std::string_view problem_ = "bytes after its end";
+  std::string_view left_;
+  const char* problem_ = nullptr;
 };
-// NOLINTEND(readability-identifier-naming)
-
-// Any form of number will do. Floats are rounded, but an integer must be exact.
-template <typename T>
-std::optional<Value> ToNumber(const Stored& stored) {
-  return std::visit(
-      []<typename S>(S number) -> std::optional<Value> {
-        if constexpr (!std::is_arithmetic_v<S>) {
-          return std::nullopt;
-        } else {
-          if constexpr (std::is_integral_v<T> && std::is_integral_v<S>) {
-            if (!std::in_range<T>(number)) return std::nullopt;
-          } else if constexpr (std::is_integral_v<T>) {
-            constexpr auto kMin = static_cast<double>(std::numeric_limits<T>::min());
-            if (number != std::trunc(number) || number < kMin || number >= -kMin) {
-              return std::nullopt;
-            }
-          }
-          return static_cast<T>(number);
-        }
-      },
-      stored);
-}
-
-std::optional<Value> Convert(const Stored& stored, FieldType type) {
-  if (type == FieldType::kInt32) return ToNumber<int32_t>(stored);
-  if (type == FieldType::kInt64) return ToNumber<int64_t>(stored);
-  if (type == FieldType::kFloat32) return ToNumber<float>(stored);
-  if (type == FieldType::kFloat64) return ToNumber<double>(stored);
-  const auto* text = std::get_if<std::string_view>(&stored);
-  if (text == nullptr || !IsUtf8(*text)) return std::nullopt;
-  return std::string(*text);
-}
 
 std::string Describe(const Stored& stored) {
   return std::visit(absl::Overload{
@@ -124,24 +127,89 @@ std::string Describe(const Stored& stored) {
                     stored);
 }
 
+absl::Status Unsuitable(const Field& field, const Stored& stored) {
+  return DataLoss("column \"", field.name, "\": expected ", field.TypeString(), ", found ",
+                  Describe(stored));
+}
+
+absl::Status AppendBytes(const void* bytes, int64_t size, ColumnValues& values) {
+  char* const out = values.Append(size);
+  if (out == nullptr) return absl::ResourceExhaustedError("out of memory");
+  std::memcpy(out, bytes, size);
+  return absl::OkStatus();
+}
+
+// Any form of number will do. Floats are rounded, but an integer must be exact.
+template <typename T>
+absl::Status AppendNumber(const Field& field, const Stored& stored, ColumnValues& values) {
+  return std::visit(
+      [&]<typename S>(S number) {
+        if constexpr (!std::is_arithmetic_v<S>) {
+          return Unsuitable(field, stored);
+        } else {
+          if constexpr (std::is_integral_v<T> && std::is_integral_v<S>) {
+            if (!std::in_range<T>(number)) return Unsuitable(field, stored);
+          } else if constexpr (std::is_integral_v<T>) {
+            constexpr auto kMin = static_cast<double>(std::numeric_limits<T>::min());
+            if (number != std::trunc(number) || number < kMin || number >= -kMin) {
+              return Unsuitable(field, stored);
+            }
+          }
+          const auto value = static_cast<T>(number);
+          return AppendBytes(&value, sizeof(T), values);
+        }
+      },
+      stored);
+}
+
+absl::Status Append(const Field& field, const Stored& stored, ColumnValues& values) {
+  if (field.type == FieldType::kInt32) return AppendNumber<int32_t>(field, stored, values);
+  if (field.type == FieldType::kInt64) return AppendNumber<int64_t>(field, stored, values);
+  if (field.type == FieldType::kFloat32) return AppendNumber<float>(field, stored, values);
+  if (field.type == FieldType::kFloat64) return AppendNumber<double>(field, stored, values);
+  const auto* text = std::get_if<std::string_view>(&stored);
+  if (text == nullptr || !IsUtf8(*text)) return Unsuitable(field, stored);
+  return AppendBytes(text->data(), std::ssize(*text), values);
+}
+
 }  // namespace
 
-absl::Status DecodeRawRecord(std::string_view payload, const Schema& schema,
-                             std::span<const int> columns, Row& row) {
-  MapVisitor map(schema);
-  size_t parsed = 0;
-  if (!msgpack::parse(payload.data(), payload.size(), parsed, map) || parsed != payload.size()) {
-    return DataLoss("expected a MessagePack map of the scalar columns, found ", map.problem());
+RawDecoder::RawDecoder(const Schema& schema, std::span<const int> columns) {
+  for (int position = 0; position < std::ssize(columns); ++position) {
+    const Field& field = schema.fields[columns[position]];
+    if (!field.is_blob()) wanted_.push_back({&field, position});
   }
-  for (size_t i = 0; i < columns.size(); ++i) {
-    const Field& field = schema.fields[columns[i]];
-    if (field.is_blob()) continue;
-    std::optional<Value> value = Convert(map.value(columns[i]), field.type);
-    if (!value) {
-      return DataLoss("column \"", field.name, "\": expected ", field.TypeString(), ", found ",
-                      Describe(map.value(columns[i])));
+  std::ranges::sort(wanted_, {}, &Wanted::field);
+}
+
+const char* RawDecoder::ParseMap(std::string_view payload) {
+  for (Wanted& wanted : wanted_) wanted.stored = Other{"nothing"};
+  const auto name = [](const Wanted& wanted) -> std::string_view { return wanted.field->name; };
+  Unpacker in(payload);
+  auto next = wanted_.begin();  // Keys are written in order.
+  for (uint64_t left = in.TakeMapSize(); left > 0 && in.problem() == nullptr; --left) {
+    const Stored key = in.TakeItem();
+    const auto* text = std::get_if<std::string_view>(&key);
+    if (text == nullptr) in.Refuse("a key that is not text");
+    const Stored value = in.TakeItem();
+    if (text == nullptr) break;
+    // Other keys are ignored. With no scalar fields, MindSpore writes {"id":0}.
+    if (next == wanted_.end() || name(*next) != *text) {
+      next = std::ranges::lower_bound(wanted_, *text, {}, name);
+      if (next == wanted_.end() || name(*next) != *text) continue;
     }
-    row[i] = *std::move(value);
+    (next++)->stored = value;
+  }
+  if (!in.empty()) in.Refuse("bytes after its end");
+  return in.problem();
+}
+
+absl::Status RawDecoder::Decode(std::string_view payload, std::span<ColumnValues> values) {
+  if (const char* problem = ParseMap(payload)) {
+    return DataLoss("expected a MessagePack map of the scalar columns, found ", problem);
+  }
+  for (const Wanted& wanted : wanted_) {
+    SLUICE_RETURN_IF_ERROR(Append(*wanted.field, wanted.stored, values[wanted.position]));
   }
   return absl::OkStatus();
 }

@@ -9,7 +9,6 @@
 #define SLUICE_MINDRECORD_READER_H_
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -37,12 +36,6 @@ struct ShardInfo {
   int64_t expected_size = 0;
   std::vector<RowGroup> groups;
 };
-
-// Offers the caller's own memory for a value of a blob field, which is then copied only once. It is
-// told the value's place in the batch and its size. It returns that many bytes, at any alignment,
-// and the batch gets an empty value; or null, and the value goes into the batch as usual. If the
-// row then proves damaged, the bytes mean nothing.
-using Placer = std::function<char*(int column, int64_t row, int64_t size)>;
 
 // Thread-safe, and usable in both processes after fork. Keeps one file descriptor open for each
 // shard. Whatever is read is checked against its checksum, if it has one.

@@ -18,6 +18,11 @@ struct ShardFile {
 // A file that ends before its last page does is opened, so that the rows left can be read.
 absl::StatusOr<ShardFile> OpenShardFile(const std::string& path);
 
+// The files that a writer leaves beside a data set's first shard: the one while it puts its files
+// in place, and the other for as long as it runs.
+inline std::string CommitMarkerPath(const std::string& path) { return path + ".sluice-commit"; }
+inline std::string PendingMarkerPath(const std::string& path) { return path + ".sluice-pending"; }
+
 }  // namespace sluice::mindrecord
 
 #endif  // SLUICE_MINDRECORD_SHARD_FILE_H_
