@@ -1,9 +1,115 @@
 cc_library(
-    name = "writer",
-    hdrs = ["writer.h"],
+    name = "file_system",
+    srcs = ["file_system.cc"],
+    hdrs = ["file_system.h"],
     visibility = ["//:mindrecord_users"],
     deps = [
+        "//runtime/base:arithmetic",
+        "//runtime/base:status",
+        "//third_party:absl",
+    ],
+)
+
+# Rows and headers as bytes, and their places in a file.
+cc_library(
+    name = "encoding",
+    srcs = [
+        "header_text.cc",
+        "page_layout.cc",
+        "record_batch.cc",
+        "row_encoder.cc",
+    ],
+    hdrs = [
+        "header_text.h",
+        "page_layout.h",
+        "record_batch.h",
+        "row_encoder.h",
+    ],
+    deps = [
+        "//mindrecord:checksums",
+        "//mindrecord:header",
+        "//runtime/base:crc32c",
+        "//runtime/base:file",
+        "//runtime/base:status",
+        "//runtime/base:text",
+        "//third_party:absl",
+        "//third_party:json",
+        "//third_party:msgpack",
+    ],
+)
+
+cc_library(
+    name = "transaction",
+    srcs = [
+        "journal.cc",
+        "transaction.cc",
+    ],
+    hdrs = [
+        "journal.h",
+        "transaction.h",
+    ],
+    deps = [
+        ":encoding",
+        ":file_system",
+        "//mindrecord:shard",
+        "//runtime/base:arithmetic",
+        "//runtime/base:crc32c",
+        "//runtime/base:file",
+        "//runtime/base:status",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "shard_writer",
+    srcs = [
+        "index_writer.cc",
+        "shard_writer.cc",
+        "staged_database.cc",
+        "staged_database.h",
+    ],
+    hdrs = [
+        "index_writer.h",
+        "page_buffer.h",
+        "shard_writer.h",
+    ],
+    deps = [
+        ":encoding",
+        ":file_system",
+        ":transaction",
+        "//mindrecord:checksums",
+        "//mindrecord:header",
+        "//mindrecord:shard",
+        "//runtime/base:file",
+        "//runtime/base:status",
+        "//runtime/base:text",
+        "//third_party:absl",
+        "//third_party:sqlite",
+    ],
+)
+
+cc_library(
+    name = "writer",
+    srcs = [
+        "checks.cc",
+        "open_shards.cc",
+        "open_shards.h",
+        "writer.cc",
+    ],
+    hdrs = [
+        "checks.h",
+        "writer.h",
+    ],
+    visibility = ["//:mindrecord_users"],
+    deps = [
+        ":encoding",
+        ":shard_writer",
+        ":transaction",
+        "//mindrecord:header",
         "//mindrecord:schema",
+        "//mindrecord:shard",
+        "//runtime/base:status",
+        "//runtime/base:text",
         "//third_party:absl",
     ],
 )

@@ -16,13 +16,14 @@
 #include "absl/status/statusor.h"
 #include "absl/types/span.h"
 #include "mindrecord/schema.h"
+#include "mindrecord/writer/checks.h"  // IWYU pragma: export
 
 namespace sluice::mindrecord {
 
 class FileSystem;
 
 struct WriterOptions {
-  // Scalar fields. If there are none, all scalar fields are indexed.
+  // Scalar fields. If there are none, all scalar fields are indexed that can be.
   std::vector<std::string> index_fields;
   std::string description;
 
@@ -87,14 +88,6 @@ class Writer {
 
   std::unique_ptr<State> state_;
 };
-
-// The checks that Create makes, for callers that collect its arguments one at a time.
-absl::Status CheckSchema(const Schema& schema);
-absl::Status CheckIndexFields(const Schema& schema, absl::Span<const std::string> index_fields);
-absl::Status CheckHeaderSize(int64_t size);
-absl::Status CheckPageSize(int64_t size);
-// The files that Create would write, without their ".db". Fails on a bad name or count.
-absl::StatusOr<std::vector<std::string>> ShardPaths(const std::string& path, int shards);
 
 }  // namespace sluice::mindrecord
 
