@@ -103,3 +103,9 @@ cc_library(
         "//third_party:absl",
     ],
 )
+
+cc_library(
+    name = "fork_delay",
+    srcs = ["fork_delay.cc"],
+    hdrs = ["fork_delay.h"],
+)

@@ -17,6 +17,7 @@ cc_library(
     deps = [
         "//graph_engine/ir",
         "//graph_engine/ops:operator",
+        "//runtime/base:fork_delay",
         "//runtime/base:status",
         "//runtime/tensor",
         "//third_party:absl",

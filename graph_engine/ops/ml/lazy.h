@@ -2,9 +2,11 @@
 #ifndef SLUICE_GRAPH_ENGINE_OPS_ML_LAZY_H_
 #define SLUICE_GRAPH_ENGINE_OPS_ML_LAZY_H_
 
+#include <atomic>
+#include <mutex>
 #include <optional>
 
-#include "absl/base/call_once.h"
+#include "runtime/base/fork_delay.h"
 
 namespace sluice::ml {
 
@@ -15,12 +17,18 @@ class Lazy {
  public:
   template <typename Make>
   const T& Get(const Make& make) const {
-    absl::call_once(once_, [&] { value_.emplace(make()); });
+    if (!is_made_) {
+      const ForkDelay delay;  // A child would wait for ever on a table that is half made.
+      const std::lock_guard lock(mutex_);
+      if (!value_) value_.emplace(make());
+      is_made_ = true;
+    }
     return *value_;
   }
 
  private:
-  mutable absl::once_flag once_;
+  mutable std::atomic<bool> is_made_ = false;
+  mutable std::mutex mutex_;
   mutable std::optional<T> value_;
 };
 

@@ -15,6 +15,7 @@ operator_library(
     hdrs = ["unicode.h"],
     deps = [
         "//graph_engine/ops/ml:tables",
+        "//runtime/base:fork_delay",
         "//runtime/base:text",
         "//runtime/kernels:loop_nest",
         "//third_party:re2",
@@ -24,9 +25,15 @@ operator_library(
 cc_test(
     name = "text_test",
     size = "small",
-    srcs = ["text_test.cc"],
+    srcs = [
+        "fork_test.cc",
+        "text_test.cc",
+    ],
+    tags = ["threaded"],
     deps = [
         ":text",
+        "//graph_engine/ops/ml:tables",
+        "//graph_engine/testing:graphs",
         "//graph_engine/testing:operators",
         "//runtime/testing:test",
         "//third_party:absl",

@@ -12,6 +12,7 @@
 namespace sluice::text {
 
 // `name` is the attribute that holds it. Of matches that start at one place, it finds the longest.
+// Matching takes locks, so it needs a ForkDelay.
 inline std::unique_ptr<RE2> CompilePattern(AttributeReader& attributes, std::string_view name,
                                            std::string_view pattern) {
   RE2::Options options;

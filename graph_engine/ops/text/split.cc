@@ -13,6 +13,7 @@
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/text/pattern.h"
 #include "graph_engine/ops/text/unicode.h"
+#include "runtime/base/fork_delay.h"
 
 namespace sluice::text {
 namespace {
@@ -111,6 +112,7 @@ class Tokenizer : public Splitter {
     std::vector<Pieces> rows;
     for (const std::string_view text : c.in[0].values<std::string_view>()) {
       SLUICE_RETURN_IF_ERROR(CheckUtf8(text, std::ssize(rows)));
+      const ForkDelay delay;
       rows.push_back(separators_.empty() ? FindTokens(text) : SplitAtSeparators(text));
     }
     if (marks_ends_ && !std::ranges::all_of(rows, &Pieces::empty)) {

@@ -11,6 +11,7 @@
 #include "graph_engine/ops/shapes.h"
 #include "graph_engine/ops/text/pattern.h"
 #include "graph_engine/ops/text/unicode.h"
+#include "runtime/base/fork_delay.h"
 #include "runtime/kernels/loop_nest.h"
 
 namespace sluice::text {
@@ -52,7 +53,10 @@ class RegexFullMatch : public Operator {
 
   absl::Status Run(const RunContext& c) const override {
     std::ranges::transform(c.in[0].values<std::string_view>(), c.out[0].data<bool>(),
-                           [&](std::string_view text) { return RE2::FullMatch(text, *pattern_); });
+                           [&](std::string_view text) {
+                             const ForkDelay delay;
+                             return RE2::FullMatch(text, *pattern_);
+                           });
     return absl::OkStatus();
   }
 

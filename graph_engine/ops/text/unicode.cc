@@ -4,6 +4,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
+#include "runtime/base/fork_delay.h"
 #include "runtime/base/status.h"
 #include "runtime/base/text.h"
 
@@ -133,6 +134,7 @@ Alphabet AlphabetOf(std::string_view locale) {
 }
 
 std::string ToCase(Case wanted, Alphabet alphabet, std::string_view text) {
+  const ForkDelay delay;  // The first call makes the maps, under a lock.
   std::string out;
   out.reserve(text.size());
   while (!text.empty()) {
