@@ -33,6 +33,7 @@ cc_library(
     name = "operators",
     deps = [
         "//graph_engine/ops/array",
+        "//graph_engine/ops/attention",
         "//graph_engine/ops/control",
         "//graph_engine/ops/image",
         "//graph_engine/ops/math",

@@ -13,6 +13,7 @@ def operator_library(name, deps = [], **kwargs):
         deps = deps + [
             "//graph_engine/ir",
             "//graph_engine/ops:operator",
+            "//graph_engine/ops/work",
             "//runtime/base:arithmetic",
             "//runtime/base:status",
             "//runtime/tensor",

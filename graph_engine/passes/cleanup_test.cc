@@ -84,6 +84,16 @@ TEST(SimplifyShapesTest, RemovesWhatDoesNothing) {
             "");
 }
 
+TEST(SimplifyShapesTest, RemovesAnExpandToTheSameShape) {
+  EXPECT_EQ(After({SimplifyShapes}, R"(graph(x: float32[n,2]) {
+    rows = Shape(x) {end=1}
+    one = int64[1] {1}
+    shape = Concat(rows, one) {axis=0}
+    y = Expand(x, shape)
+    return y })"),
+            "");
+}
+
 TEST(SimplifyShapesTest, ComposesTransposesInTheRightOrder) {
   EXPECT_EQ(After({SimplifyShapes}, R"(graph(x: float32[2,3,4]) {
     a = Transpose(x) {perm=[1,0,2]}

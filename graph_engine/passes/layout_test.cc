@@ -40,6 +40,17 @@ TEST(UseChannelsLastTest, AResidualBlockIsTransposedOnce) {
             "Transpose sluice.Conv sluice.MaxPool sluice.Conv sluice.GlobalAveragePool Flatten");
 }
 
+TEST(UseChannelsLastTest, TakesFusedConvolutions) {
+  EXPECT_EQ(AfterAll(R"(graph(x: float32[n,3,5,4]) {
+    w = float32[3,3,3,3] {...}
+    b = float32[3] {...}
+    a = "com.microsoft::FusedConv"(x, w, b) {pads=[1,1,1,1], activation="Relu"}
+    y = "com.microsoft::FusedConv"(a, w, _, a)
+        {pads=[1,1,1,1], activation="Clip", activation_params=[-0.5, 2.0]}
+    return y })"),
+            "Transpose sluice.Conv sluice.Conv Transpose");
+}
+
 TEST(UseChannelsLastTest, ConstantsAndAxesFollowTheLayout) {
   EXPECT_EQ(AfterAll(R"(graph(x: float32[n,2,5,4]) {
     by_column = float32[4] {...}

@@ -10,12 +10,21 @@
 namespace sluice {
 namespace {
 
+// Whether each number of an Expand's shape is 1 or the size that it meets. Inference only assumes
+// so, and leaves the check to the run.
+bool HasValidShape(const Node& expand) {
+  const std::optional<Dims>& shape = expand.input(1)->type.elements;
+  return shape &&
+         std::ranges::equal(
+             *shape, std::span(*expand.output()->type.dims).last(shape->size()),
+             [](const Dim& given, const Dim& size) { return given == 1 || given == size; });
+}
+
 bool DoesNothing(const Node& node) {
   const Value* x = node.input(0);
   if (node.op == "Cast" || node.op == "CastLike") return x->type.dtype == node.output()->type.dtype;
-  if (node.op == "Reshape" || node.op == "Expand" || node.op == "Flatten") {
-    return SameDims(x, node.output());
-  }
+  if (node.op == "Reshape" || node.op == "Flatten") return SameDims(x, node.output());
+  if (node.op == "Expand") return SameDims(x, node.output()) && HasValidShape(node);
   if (node.op == "Dropout") {
     const Value* training = node.input(2);
     return (!training || (training->is_constant() && !training->constant().At<bool>(0))) &&

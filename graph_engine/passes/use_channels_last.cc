@@ -77,12 +77,30 @@ Value* FollowLayout(Rewriter& rewriter, const Node& node) {
   return ToFirst(rewriter, rewriter.Emit(node.op, inputs, attributes));
 }
 
+Value* ConvertFusedConv(Rewriter& rewriter, const Node& node) {
+  Value* residual = node.input(3);
+  if (!HasRank(node.input(0), 4) || !node.input(1)->is_constant() ||
+      (residual && !HasRank(residual, 4))) {
+    return nullptr;
+  }
+  AttributeReader given(node.attributes);
+  Attributes attributes = node.attributes;
+  attributes.erase("activation_params");
+  WriteFusedActivation(ReadFusedConvActivation(given), attributes);
+  return ToFirst(rewriter,
+                 rewriter.Emit("sluice.Conv",
+                               {ToLast(rewriter, node.input(0)), node.input(1), node.input(2),
+                                residual ? ToLast(rewriter, residual) : nullptr},
+                               attributes));
+}
+
 Value* Convert(Rewriter& rewriter, const Node& node) {
   if (HasChannelsLastForm(node)) {
     std::vector<Value*> inputs = node.inputs;
     inputs[0] = ToLast(rewriter, inputs[0]);
     return ToFirst(rewriter, rewriter.Emit("sluice." + node.op, inputs, node.attributes));
   }
+  if (node.op == "com.microsoft::FusedConv") return ConvertFusedConv(rewriter, node);
   if (IsSpatialMean(node)) {
     Value* mean = rewriter.Emit("sluice.GlobalAveragePool", {ToLast(rewriter, node.input(0))});
     return HasRank(node.output(), 4) ? ToFirst(rewriter, mean) : rewriter.Emit("Flatten", {mean});

@@ -162,5 +162,26 @@ TEST(SortingTest, TiesKeepTheirOrderAndNanIsGreatest) {
   });
 }
 
+TEST(RangeTest, CountsFloatsAsShapeInferenceDoes) {
+  // As floats, 2.4 is a little more than 24 times 0.1.
+  EXPECT_EQ(
+      Infer("", "a = float32[] {0} b = float32[] {2.4} d = float32[] {0.1} y = Range(a, b, d)"),
+      "float32[25]");
+  EXPECT_EQ(Infer("", "a = float32[] {0} b = float32[] {1} d = float32[] {0.1} y = Range(a, b, d)"),
+            "float32[10]");
+}
+
+TEST(ExpandTest, ChecksAShapeThatOnlyTheRunKnows) {
+  const std::vector inputs = {Tensor::From<float>({3}, {1, 2, 3}), Tensor::From<int64_t>({1}, {2}),
+                              Tensor::From<float>({2}, {0, 0})};
+  for (const char* body :
+       {"e = Expand(x, s) y = Neg(e)", "t = Shape(z) e = Expand(x, t) y = Neg(e)",
+        "k = int64[3] {1, 2, 3} y = Expand(k, s)"}) {
+    ASSERT_OK_AND_ASSIGN(const Model model,
+                         TestModel(GraphText("x: float32[3], s: int64[1], z: float32[m]", body)));
+    EXPECT_THAT(RunOnce(model, inputs), IsError("shapes [3] and [2] do not broadcast")) << body;
+  }
+}
+
 }  // namespace
 }  // namespace sluice

@@ -4,6 +4,7 @@
 #include "graph_engine/ops/array/indices.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 
 namespace sluice {
 namespace {
@@ -28,6 +29,10 @@ class Gather : public Operator {
     return absl::OkStatus();
   }
 
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    return Reading(out[0].size(), in, out);
+  }
+
   absl::Status Run(const RunContext& c) const override {
     const AxisSplit split(c.in[0].shape(), FromFront(axis_, c.in[0].rank()));
     SLUICE_RETURN_IF_ERROR(CheckIndices(c.in[1], {&split.size, 1}));
@@ -46,6 +51,10 @@ class GatherElements : public Operator {
   absl::Status Infer(InputTypes in, OutputTypes out) const override {
     out[0].dims = in[1].dims;
     return CheckElementIndices(in[0], in[1], axis_).status();
+  }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    return Reading(out[0].size(), in, out);
   }
 
   absl::Status Run(const RunContext& c) const override {
@@ -77,6 +86,10 @@ class GatherNd : public Operator {
     if (!out[0].dims) return absl::OkStatus();
     return CheckIndicesIfEmpty(out[0], in[1],
                                std::span(*in[0].dims).subspan(batch_rank_, in[1].dim(-1).value()));
+  }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    return Reading(out[0].size(), in, out);
   }
 
   absl::Status Run(const RunContext& c) const override {
@@ -127,6 +140,10 @@ class Compress : public Operator {
 
   absl::StatusOr<int64_t> ScratchBytes(Tensors in, int /*threads*/) const override {
     return ByteSize(DType::kInt64, in[1].shape());
+  }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    return Reading(out[0].size(), in, out);
   }
 
   absl::Status Run(const RunContext& c) const override {

@@ -8,6 +8,7 @@
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/scalar.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 
 namespace sluice {
 namespace {
@@ -23,6 +24,10 @@ class ShapeOf : public Operator {
     out[0].dims = {axes.size()};
     out[0].elements.emplace(in[0].dims->begin() + axes.begin, in[0].dims->begin() + axes.end);
     return absl::OkStatus();
+  }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    return Reading(0, in, out);
   }
 
   absl::Status Run(const RunContext& c) const override {
@@ -51,13 +56,17 @@ class Size : public Operator {
     return absl::OkStatus();
   }
 
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    return Reading(0, in, out);
+  }
+
   absl::Status Run(const RunContext& c) const override {
     *c.out[0].data<int64_t>() = c.in[0].size();
     return absl::OkStatus();
   }
 };
 
-class ConstantOfShape : public Operator {
+class ConstantOfShape : public Mover {
  public:
   explicit ConstantOfShape(AttributeReader& attributes)
       : value_(attributes.Find<Tensor>("value").value_or(Tensor::From<float>({}, {0}))) {
@@ -116,9 +125,12 @@ class Count : public Operator {
       // A long double holds any int64 exactly.
       const auto at = [&](size_t i) { return in[i].value.At<long double>(0); };
       if (at(2) == 0) return InvalidArgument("delta is zero");
-      long double steps = (at(1) - at(0)) / at(2);
-      if (in[0].dtype == DType::kFloat32) steps = static_cast<float>(steps);
-      if (in[0].dtype == DType::kFloat64) steps = static_cast<double>(steps);
+      long double span = at(1) - at(0);
+      // Floats round as in ONNX's shape inference: the span in their type, the quotient in float64.
+      if (in[0].dtype == DType::kFloat32) span = static_cast<float>(span);
+      const long double steps = IsFloat(in[0].dtype)
+                                    ? static_cast<double>(span) / static_cast<double>(at(2))
+                                    : span / at(2);
       return std::max<int64_t>(Convert<int64_t>(std::ceil(steps)), 0);
     }
     if (!in[0].elements || !in[1].elements || in[2].elements != Dims{1}) return Dim::Unknown();
@@ -143,6 +155,10 @@ class EyeLike : public Operator {
   absl::Status Infer(InputTypes in, OutputTypes out) const override {
     out[0].dims = in[0].dims;
     return CheckRank("input", in[0], 2, 2);
+  }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    return Reading(0, in, out);
   }
 
   absl::Status Run(const RunContext& c) const override {

@@ -5,6 +5,7 @@
 #include "graph_engine/ops/array/elements.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/copy.h"
 #include "runtime/kernels/loop_nest.h"
 
@@ -19,7 +20,7 @@ void Fill(const Tensor& out, const Tensor& in, const Shape& in_strides, ThreadPo
               DenseStrides(out.shape()), pool);
 }
 
-class Transpose : public Operator {
+class Transpose : public Mover {
  public:
   explicit Transpose(AttributeReader& attributes) : perm_(attributes.Find<Shape>("perm")) {}
 
@@ -51,7 +52,7 @@ class Transpose : public Operator {
   std::optional<Shape> perm_;
 };
 
-class Expand : public Operator {
+class Expand : public Mover {
  public:
   explicit Expand(AttributeReader& /*attributes*/) {}
 
@@ -61,7 +62,8 @@ class Expand : public Operator {
       SLUICE_ASSIGN_OR_RETURN(out[0].dims, BroadcastDims(*in[0].dims, *shape));
       if (in[0].elements && in[0].elements->size() == 1)
         RepeatElement(in[0].elements->front(), out[0]);
-      if (in[0].elements && in[0].dims == out[0].dims) out[0].elements = in[0].elements;
+      // Known elements spare the step its run, and so its check of a shape that is not known.
+      if (in[0].dims == out[0].dims && in[1].StaticIntegers()) out[0].elements = in[0].elements;
     }
     return absl::OkStatus();
   }
@@ -92,7 +94,7 @@ void ForEachPart(const Tensor& whole, Tensors parts, int64_t given_axis, Copy co
   }
 }
 
-class Concat : public Operator {
+class Concat : public Mover {
  public:
   explicit Concat(AttributeReader& attributes) : axis_(attributes.Require<int64_t>("axis")) {}
 
@@ -134,7 +136,7 @@ class Concat : public Operator {
   int64_t axis_;
 };
 
-class Split : public Operator {
+class Split : public Mover {
  public:
   explicit Split(AttributeReader& attributes) : axis_(attributes.Int("axis", 0)) {
     attributes.Ignore("num_outputs");  // The node has that many.

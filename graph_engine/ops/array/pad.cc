@@ -5,6 +5,7 @@
 #include "graph_engine/ops/array/elements.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/loop_nest.h"
 
 namespace sluice {
@@ -40,7 +41,7 @@ struct Padding {
 };
 using Paddings = absl::InlinedVector<Padding, kInlineRank>;
 
-class Pad : public Operator {
+class Pad : public Mover {
  public:
   explicit Pad(AttributeReader& attributes)
       : mode_(attributes.Choice<Mode>("mode", {"constant", "reflect", "edge", "wrap"})) {}

@@ -8,6 +8,7 @@
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/scalar.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/tensor/convert.h"
 
 namespace sluice {
@@ -78,6 +79,10 @@ class RandomFloats : public Random {
       return InvalidArgument("dtype: expected a float, found ", out[0].dtype);
     out[0].dims = in.has(0) ? *in[0].dims : Dims(shape_.begin(), shape_.end());
     return absl::OkStatus();
+  }
+
+  Work WorkOf(Tensors /*in*/, Tensors out, PackedInputs /*packed*/) const override {
+    return {.bytes = out[0].byte_size()};
   }
 
  private:

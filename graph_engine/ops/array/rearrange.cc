@@ -4,6 +4,7 @@
 
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/copy.h"
 #include "runtime/kernels/loop_nest.h"
 
@@ -13,7 +14,7 @@ namespace {
 using kernels::CopyStrided;
 using kernels::DenseStrides;
 
-class Tile : public Operator {
+class Tile : public Mover {
  public:
   explicit Tile(AttributeReader& /*attributes*/) {}
 
@@ -53,7 +54,7 @@ class Tile : public Operator {
 };
 
 // Between [n, c*block*block, h, w] and [n, c, h*block, w*block].
-class BlockShuffle : public Operator {
+class BlockShuffle : public Mover {
  public:
   BlockShuffle(AttributeReader& attributes, bool to_space)
       : to_space_(to_space),
@@ -104,7 +105,7 @@ class BlockShuffle : public Operator {
   bool channels_first_;
 };
 
-class ReverseSequence : public Operator {
+class ReverseSequence : public Mover {
  public:
   explicit ReverseSequence(AttributeReader& attributes) : time_(attributes.Int("time_axis", 0)) {
     const int64_t batch = attributes.Int("batch_axis", 1);
@@ -144,7 +145,7 @@ class ReverseSequence : public Operator {
   int64_t time_;
 };
 
-class Trilu : public Operator {
+class Trilu : public Mover {
  public:
   explicit Trilu(AttributeReader& attributes) : upper_(attributes.Flag("upper", true)) {}
 

@@ -6,11 +6,17 @@
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/scalar.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 
 namespace sluice {
 namespace {
 
 class Scatter : public Operator {
+ public:
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    return Computing("plain", in[0].dtype(), {reduction_ == Reduction::kNone ? 0 : in[2].size()});
+  }
+
  protected:
   explicit Scatter(AttributeReader& attributes)
       : reduction_(
@@ -110,7 +116,7 @@ class ScatterNd : public Scatter {
 };
 
 // Writes a stretch of each sequence of a cache.
-class TensorScatter : public Operator {
+class TensorScatter : public Mover {
  public:
   explicit TensorScatter(AttributeReader& attributes)
       : axis_(attributes.Int("axis", -2)),

@@ -10,6 +10,7 @@
 #include "graph_engine/ops/array/indices.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/tensor/convert.h"
 
 namespace sluice {
@@ -50,6 +51,10 @@ class TopK : public Operator {
   absl::StatusOr<int64_t> ScratchBytes(Tensors in, int threads) const override {
     if (in[0].size() == 0) return 0;
     return ByteSize(DType::kUint8, Shape{threads, in[0].dim(axis_), sizeof(Entry)});
+  }
+
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    return Computing("plain", in[0].dtype(), {in[0].size()});
   }
 
   absl::Status Run(const RunContext& c) const override {

@@ -3,6 +3,7 @@
 
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 
 namespace sluice {
 namespace {
@@ -15,6 +16,10 @@ class View : public Operator {
     SLUICE_ASSIGN_OR_RETURN(out[0].dims, NewDims(in));
     if (in[0].elements && out[0].StaticShape()) out[0].elements = in[0].elements;
     return absl::OkStatus();
+  }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    return in[0].bytes() == out[0].bytes() ? Work{.kernel = "view", .bytes = 0} : Work{"copy"};
   }
 
   absl::Status Run(const RunContext& c) const override {

@@ -6,6 +6,7 @@
 #include "graph_engine/ops/control/outputs.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 
 namespace sluice {
 namespace {
@@ -42,6 +43,10 @@ class If : public Operator {
     }
     for (size_t i = 0; i < out.size(); ++i) out[i].dims = results_[i].dims;
     return CheckOneElement("cond", in[0]);
+  }
+
+  Work WorkOf(Tensors /*in*/, Tensors out, PackedInputs /*packed*/) const override {
+    return SubgraphWork(out);
   }
 
   absl::Status Run(const RunContext& c) const override {

@@ -6,6 +6,7 @@
 #include "graph_engine/ops/control/outputs.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 
 namespace sluice {
 namespace {
@@ -63,6 +64,10 @@ class Loop : public Operator {
       if (out[i].dims) out[i].dims->insert(out[i].dims->begin(), Dim::Unknown());
     }
     return absl::OkStatus();
+  }
+
+  Work WorkOf(Tensors /*in*/, Tensors out, PackedInputs /*packed*/) const override {
+    return SubgraphWork(out);
   }
 
   absl::Status Run(const RunContext& c) const override {

@@ -9,6 +9,7 @@
 
 #include "absl/status/status.h"
 #include "graph_engine/ops/operator.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/tensor/buffer.h"
 
 namespace sluice {
@@ -16,6 +17,9 @@ namespace sluice {
 // Makes output `index` a copy of `tensor`. What its elements point at must be owned by it, or last
 // until the run ends.
 absl::Status SetOutput(const RunContext& c, size_t index, const Tensor& tensor);
+
+// The steps of a subgraph state their own work, which leaves the copying of its results.
+inline Work SubgraphWork(Tensors out) { return {.kernel = "subgraph", .bytes = 2 * BytesOf(out)}; }
 
 // The results that a loop's body gives for one output, to be joined along a new first axis.
 class Stack {

@@ -8,6 +8,7 @@
 #include "graph_engine/ops/control/outputs.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/copy.h"
 #include "runtime/kernels/loop_nest.h"
 
@@ -85,6 +86,10 @@ class Scan : public Operator {
       if (batched_) out[i].dims->insert(out[i].dims->begin(), in[1].dim(0));
     }
     return absl::OkStatus();
+  }
+
+  Work WorkOf(Tensors /*in*/, Tensors out, PackedInputs /*packed*/) const override {
+    return SubgraphWork(out);
   }
 
   absl::Status Run(const RunContext& c) const override {

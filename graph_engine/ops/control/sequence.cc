@@ -5,6 +5,7 @@
 #include "graph_engine/ops/control/outputs.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/copy.h"
 #include "runtime/kernels/loop_nest.h"
 
@@ -142,6 +143,10 @@ class SequenceReader : public Operator {
 
   absl::Status Infer(InputTypes in, OutputTypes /*out*/) const override {
     return in.has(1) ? CheckOneElement("position", in[1]) : absl::OkStatus();
+  }
+
+  Work WorkOf(Tensors /*in*/, Tensors out, PackedInputs /*packed*/) const override {
+    return {.kernel = "copy", .bytes = 2 * out[0].byte_size()};
   }
 };
 

@@ -17,6 +17,7 @@ operator_library(
         "einsum.cc",
         "equation.cc",
         "equation.h",
+        "extremes.cc",
         "logic.cc",
         "matmul.cc",
         "matrix_product.cc",
@@ -28,6 +29,7 @@ operator_library(
         "matrix_product.h",
     ],
     deps = [
+        "//runtime/base:text",
         "//runtime/kernels:activation",
         "//runtime/kernels:arithmetic",
         "//runtime/kernels:copy",

@@ -4,8 +4,10 @@
 #include <cmath>
 #include <numbers>
 #include <string>
+#include <vector>
 
 #include "graph_engine/ops/registry.h"
+#include "graph_engine/ops/work/work.h"
 
 namespace sluice {
 namespace {
@@ -57,13 +59,8 @@ class Activate : public Operator {
     }
     if (activation.kind == kHardSigmoid)
       activation_.beta = attributes.Float("beta", activation.beta);
-    if (activation.kind == kGelu) {
-      const std::string form = attributes.String("approximate", "none");
-      if (form == "tanh") {
-        activation_.kind = kGeluTanh;
-      } else if (form != "none") {
-        attributes.Fail(InvalidArgument("approximate: expected none or tanh, found '", form, "'"));
-      }
+    if (activation.kind == kGelu && attributes.Choice<bool>("approximate", {"none", "tanh"})) {
+      activation_.kind = kGeluTanh;
     }
   }
 
@@ -72,6 +69,10 @@ class Activate : public Operator {
   absl::Status Infer(InputTypes in, OutputTypes out) const override {
     out[0].dims = in[0].dims;
     return absl::OkStatus();
+  }
+
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    return Computing(KernelFor(in[0].dtype(), "vector"), in[0].dtype(), {in[0].size()});
   }
 
   absl::Status Run(const RunContext& c) const override {
@@ -148,6 +149,30 @@ Activation ReadFusedActivation(AttributeReader& attributes) {
   return {static_cast<Activation::Kind>(found - kNames),
           attributes.Float("alpha", Activation().alpha),
           attributes.Float("beta", Activation().beta)};
+}
+
+Activation ReadFusedConvActivation(AttributeReader& attributes) {
+  const std::optional<std::string> name = attributes.Find<std::string>("activation");
+  const auto given =
+      attributes.Find<std::vector<float>>("activation_params").value_or(std::vector<float>());
+  if (!name) return {};
+  if (name == "Relu") return {kClamp, 0};
+  const auto* found = std::ranges::find(kNames, *name);
+  if (found == std::end(kNames)) {
+    attributes.Fail(Unimplemented("an activation of '", *name, "' is not supported"));
+    return {};
+  }
+  Activation activation = {static_cast<Activation::Kind>(found - kNames)};
+  const bool has_beta = activation.kind == kClamp || activation.kind == kHardSigmoid;
+  const size_t count = has_beta ? 2 : activation.kind == kLeakyRelu;
+  if (count > 0 && given.size() != count) {
+    attributes.Fail(InvalidArgument("activation_params: expected ", count, " for ", *name,
+                                    ", found ", given.size()));
+    return {};
+  }
+  if (count > 0) activation.alpha = given[0];
+  if (has_beta) activation.beta = given[1];
+  return activation;
 }
 
 }  // namespace sluice

@@ -17,6 +17,9 @@ std::optional<kernels::Activation> AsActivation(const Node& node);
 void WriteFusedActivation(const kernels::Activation& activation, Attributes& attributes);
 kernels::Activation ReadFusedActivation(AttributeReader& attributes);
 
+// That of com.microsoft's FusedConv, from "activation" and "activation_params".
+kernels::Activation ReadFusedConvActivation(AttributeReader& attributes);
+
 }  // namespace sluice
 
 #endif  // SLUICE_GRAPH_ENGINE_OPS_MATH_ACTIVATION_H_

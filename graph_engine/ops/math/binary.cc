@@ -6,19 +6,13 @@
 #include "graph_engine/ops/math/broadcast.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/scalar.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/arithmetic.h"
 
 namespace sluice {
 namespace {
 
 using kernels::Arithmetic;
-
-template <Arithmetic kOperation, auto kFunction>
-void Vectorised(const Stretch& s) {
-  if (s.a_type != DType::kFloat32) return AnyType<kFunction>(s);
-  kernels::Calculate(kOperation, static_cast<const float*>(s.a), s.a_step,
-                     static_cast<const float*>(s.b), s.b_step, static_cast<float*>(s.out), s.count);
-}
 
 constexpr auto kDivide = []<typename T>(T a, T b) -> T {
   if constexpr (kIsInteger<T> && std::is_signed_v<T>) {
@@ -109,7 +103,7 @@ class Mod : public Division {
 class Mean : public Binary {
  public:
   explicit Mean(AttributeReader& attributes)
-      : Binary(attributes, Vectorised<Arithmetic::kAdd, kPlus>) {}
+      : Binary(attributes, AnyType<kPlus>, nullptr, Arithmetic::kAdd) {}
 
   absl::Status Run(const RunContext& c) const override {
     SLUICE_RETURN_IF_ERROR(Binary::Run(c));
@@ -120,21 +114,25 @@ class Mean : public Binary {
     });
     return absl::OkStatus();
   }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs packed) const override {
+    Work work = Binary::WorkOf(in, out, packed);
+    work.operations += out[0].size();
+    return work;
+  }
 };
 
 constexpr std::string_view kArithmetic = "number, number -> number";
 
 const Registration kOperators[] = {
-    Register<Binary>("Add", kArithmetic, Vectorised<Arithmetic::kAdd, kPlus>, SumElement),
-    Register<Binary>("Sub", kArithmetic, Vectorised<Arithmetic::kSubtract, kMinus>,
-                     DifferenceElement),
-    Register<Binary>("Mul", kArithmetic, Vectorised<Arithmetic::kMultiply, kTimes>, ProductElement),
-    Register<Division>("Div", kArithmetic, Vectorised<Arithmetic::kDivide, kDivide>,
-                       QuotientElement),
+    Register<Binary>("Add", kArithmetic, AnyType<kPlus>, SumElement, Arithmetic::kAdd),
+    Register<Binary>("Sub", kArithmetic, AnyType<kMinus>, DifferenceElement, Arithmetic::kSubtract),
+    Register<Binary>("Mul", kArithmetic, AnyType<kTimes>, ProductElement, Arithmetic::kMultiply),
+    Register<Division>("Div", kArithmetic, AnyType<kDivide>, QuotientElement, Arithmetic::kDivide),
     Register<Mod>("Mod", kArithmetic),
     Register<Binary>("Pow", "number, number' -> number", PowerLoop),
     Register<Binary>("PRelu", kArithmetic, AnyType<kLeaky>),
-    Register<Binary>("Sum", "real... -> real", Vectorised<Arithmetic::kAdd, kPlus>),
+    Register<Binary>("Sum", "real... -> real", AnyType<kPlus>, nullptr, Arithmetic::kAdd),
     Register<Mean>("Mean", "real... -> real"),
     Register<Binary>("Max", "number... -> number", AnyType<kMax>, MaxElement),
     Register<Binary>("Min", "number... -> number", AnyType<kMin>, MinElement),

@@ -54,6 +54,11 @@ absl::Status Binary::Infer(InputTypes in, OutputTypes out) const {
   return absl::OkStatus();
 }
 
+Work Binary::WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const {
+  return Computing(IsVectorised(in[0].dtype()) ? "vector" : "plain", in[0].dtype(),
+                   {std::ssize(in) - 1, out[0].size()});
+}
+
 absl::Status Binary::Run(const RunContext& c) const {
   if (c.in.size() == 1) std::copy_n(c.in[0].bytes(), c.in[0].byte_size(), c.out[0].bytes());
   for (size_t i = 1; i < c.in.size(); ++i) {
@@ -68,8 +73,15 @@ void Binary::Combine(const Tensor& a, const Tensor& b, const Tensor& out, Thread
                                                 kernels::DenseStrides(out.shape())});
   const auto at = [](const Tensor& t, int64_t i) { return t.bytes() + i * SizeOf(t.dtype()); };
   nest.ForEachRun(pool, [&](auto offsets, int64_t count) {
-    loop_({a.dtype(), b.dtype(), at(a, offsets[0]), nest.inner_steps()[0], at(b, offsets[1]),
-           nest.inner_steps()[1], at(out, offsets[2]), count});
+    const auto& steps = nest.inner_steps();
+    if (IsVectorised(a.dtype())) {
+      kernels::Calculate(*kernel_, a.data<float>() + offsets[0], steps[0],
+                         b.data<float>() + offsets[1], steps[1], out.data<float>() + offsets[2],
+                         count);
+    } else {
+      loop_({a.dtype(), b.dtype(), at(a, offsets[0]), steps[0], at(b, offsets[1]), steps[1],
+             at(out, offsets[2]), count});
+    }
   });
 }
 

@@ -3,12 +3,15 @@
 #define SLUICE_GRAPH_ENGINE_OPS_MATH_BROADCAST_H_
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <type_traits>
 
 #include "absl/functional/function_ref.h"
 #include "graph_engine/ops/attribute_reader.h"
 #include "graph_engine/ops/operator.h"
+#include "graph_engine/ops/work/work.h"
+#include "runtime/kernels/arithmetic.h"
 
 namespace sluice {
 
@@ -53,17 +56,22 @@ class Binary : public Operator {
   // What the operator does to the elements of shapes, if it is one that models use on them.
   using ElementRule = Dim (*)(const Dim&, const Dim&);
 
-  Binary(AttributeReader& /*attributes*/, Loop loop, ElementRule rule = nullptr)
-      : loop_(loop), rule_(rule) {}
+  // `kernel`, if given, stands in for `loop` on float32.
+  Binary(AttributeReader& /*attributes*/, Loop loop, ElementRule rule = nullptr,
+         std::optional<kernels::Arithmetic> kernel = std::nullopt)
+      : loop_(loop), rule_(rule), kernel_(kernel) {}
 
   absl::Status Infer(InputTypes in, OutputTypes out) const override;
+  Work WorkOf(Tensors in, Tensors out, PackedInputs packed) const override;
   absl::Status Run(const RunContext& c) const override;
 
  private:
+  bool IsVectorised(DType dtype) const { return kernel_ && dtype == DType::kFloat32; }
   void Combine(const Tensor& a, const Tensor& b, const Tensor& out, ThreadPool& pool) const;
 
   Loop loop_;
   ElementRule rule_;
+  std::optional<kernels::Arithmetic> kernel_;
 };
 
 }  // namespace sluice

@@ -6,6 +6,8 @@
 
 #include "absl/strings/numbers.h"
 #include "graph_engine/ops/registry.h"
+#include "graph_engine/ops/work/work.h"
+#include "runtime/base/text.h"
 #include "runtime/tensor/convert.h"
 
 namespace sluice {
@@ -34,7 +36,9 @@ absl::Status ParseElement(std::string_view text, const Tensor& to, int64_t index
     if (uint64_t number = 0; absl::SimpleAtoi(text, &number)) return store(number);
   }
   if (double number = 0; absl::SimpleAtod(text, &number)) return store(number);
-  return InvalidArgument("element ", index, ": expected a number, found '", text, "'");
+  constexpr size_t kShownBytes = 80;
+  return InvalidArgument("element ", index, ": expected a number, found '",
+                         Printable(text.substr(0, kShownBytes)), "'");
 }
 
 class Cast : public Operator {
@@ -54,6 +58,11 @@ class Cast : public Operator {
     if (out[0].dtype == DType::kInt64) out[0].elements = in[0].elements;
     out[0].dims = in[0].dims;
     return absl::OkStatus();
+  }
+
+  // Of the second input of CastLike, only the type is read.
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    return {.bytes = in[0].byte_size() + out[0].byte_size()};
   }
 
   absl::Status Run(const RunContext& c) const override {

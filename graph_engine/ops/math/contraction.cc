@@ -5,6 +5,7 @@
 
 #include "graph_engine/ops/math/matrix_product.h"
 #include "graph_engine/ops/scalar.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/base/status.h"
 #include "runtime/kernels/copy.h"
 #include "runtime/kernels/loop_nest.h"
@@ -75,7 +76,7 @@ Shape Sizes(const Axes& axes) {
 
 int64_t Volume(const Axes& axes) { return NumElements(Sizes(axes)); }
 
-// The steps for inputs that are not empty. Without a `run`, it only adds up their scratch memory.
+// The steps for inputs that are not empty. Without a `run`, it only adds up what they take.
 class Contraction {
  public:
   Contraction(const Equation& equation, Tensors in, int threads, const RunContext* run)
@@ -93,6 +94,9 @@ class Contraction {
     if (run_ && product.data != result_.data) Copy(product, result_);
     return used_;
   }
+
+  // That of the steps so far.
+  const Work& work() const { return work_; }
 
  private:
   Factor Input(size_t i) const { return Factor::Of(in_[i], equation_.inputs[i]); }
@@ -112,6 +116,11 @@ class Contraction {
     std::byte* data = run_ ? run_->scratch + used_ : nullptr;
     SLUICE_ASSIGN_OR_RETURN(used_, ByteSize(DType::kUint8, Shape{used_ + RoundUp(bytes, 64)}));
     return data;
+  }
+
+  void Count(const Work& step) {
+    work_ = {step.kernel, std::min(work_.operations, INT64_MAX - step.operations) + step.operations,
+             step.arithmetic};
   }
 
   void Copy(const Factor& from, const Factor& to) const {
@@ -137,6 +146,7 @@ class Contraction {
     if (summed.empty()) return x;
     SLUICE_ASSIGN_OR_RETURN(const std::byte* rows, Arrange(x, Join(kept, summed)));
     SLUICE_ASSIGN_OR_RETURN(std::byte * sums, Take(dtype_, Sizes(kept)));
+    Count(Computing(work_.kernel, dtype_, {Volume(x.axes)}));
     if (run_) SumRows(rows, Volume(kept), Volume(summed), sums);
     return Factor::Dense(sums, kept);
   }
@@ -180,6 +190,7 @@ class Contraction {
     const Axes axes = Join(batch, rows, columns);
     const Shape shape = {Volume(batch), Volume(rows), Volume(columns)};
     SLUICE_ASSIGN_OR_RETURN(std::byte * data, Take(dtype_, shape));
+    Count(product.WorkOf(Tensor(dtype_, shape, nullptr)));
     if (run_) {
       if (next == in_.size() && result_.IsDense(axes)) data = result_.data;
       product.Run(Tensor(dtype_, shape, data), scratch, run_->pool);
@@ -194,6 +205,7 @@ class Contraction {
   const RunContext* run_;
   Factor result_ = {};
   int64_t used_ = 0;
+  Work work_;
 };
 
 bool HasEmpty(Tensors in) {
@@ -208,6 +220,11 @@ bool HasEmpty(Tensors in) {
 absl::StatusOr<int64_t> ContractionScratchBytes(const Equation& equation, Tensors in, int threads) {
   if (HasEmpty(in)) return 0;
   return Contraction(equation, in, threads, nullptr).Evaluate();
+}
+
+Work ContractionWork(const Equation& equation, Tensors in) {
+  Contraction contraction(equation, in, 1, nullptr);
+  return !HasEmpty(in) && contraction.Evaluate().ok() ? contraction.work() : Work();
 }
 
 absl::Status Contract(const Equation& equation, const RunContext& c) {

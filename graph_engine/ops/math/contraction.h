@@ -13,6 +13,7 @@ namespace sluice {
 
 // The shapes must fit the equation.
 absl::StatusOr<int64_t> ContractionScratchBytes(const Equation& equation, Tensors in, int threads);
+Work ContractionWork(const Equation& equation, Tensors in);
 absl::Status Contract(const Equation& equation, const RunContext& c);
 
 }  // namespace sluice

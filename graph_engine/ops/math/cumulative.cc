@@ -2,6 +2,7 @@
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/scalar.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 
 namespace sluice {
 namespace {
@@ -18,6 +19,10 @@ class Cumulative : public Operator {
     out[0].dims = in[0].dims;
     const std::optional<Shape> axis = in[1].StaticIntegers();
     return axis ? ResolveAxes(*axis, in[0].rank()).status() : absl::OkStatus();
+  }
+
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    return Computing("plain", in[0].dtype(), {in[0].size()});
   }
 
   absl::Status Run(const RunContext& c) const override {

@@ -4,6 +4,7 @@
 
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/tensor/convert.h"
 
 namespace sluice {
@@ -52,6 +53,12 @@ class Det : public Operator {
   absl::StatusOr<int64_t> ScratchBytes(Tensors in, int threads) const override {
     if (in[0].size() == 0) return 0;
     return ByteSize(DType::kFloat64, Shape{threads, in[0].dim(-1), in[0].dim(-1)});
+  }
+
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    Work work = Computing("plain", DType::kFloat64, {2, in[0].size(), in[0].dim(-1)});
+    work.operations /= 3;
+    return work;
   }
 
   absl::Status Run(const RunContext& c) const override {

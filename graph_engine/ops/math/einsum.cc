@@ -6,6 +6,7 @@
 #include "graph_engine/ops/math/equation.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 
 namespace sluice {
 namespace {
@@ -41,6 +42,10 @@ class Einsum : public Operator {
 
   absl::StatusOr<int64_t> ScratchBytes(Tensors in, int threads) const override {
     return ContractionScratchBytes(equation_, in, threads);
+  }
+
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    return ContractionWork(equation_, in);
   }
 
   absl::Status Run(const RunContext& c) const override { return Contract(equation_, c); }

@@ -5,6 +5,7 @@
 
 #include "graph_engine/ops/math/broadcast.h"
 #include "graph_engine/ops/registry.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/loop_nest.h"
 #include "runtime/tensor/convert.h"
 
@@ -61,6 +62,10 @@ class Where : public Operator {
       return x[0] == 0 ? x[2] : Dim::Unknown();
     });
     return absl::OkStatus();
+  }
+
+  Work WorkOf(Tensors /*in*/, Tensors out, PackedInputs /*packed*/) const override {
+    return Computing("plain", out[0].dtype(), {out[0].size()});
   }
 
   absl::Status Run(const RunContext& c) const override {

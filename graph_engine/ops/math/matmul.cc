@@ -4,6 +4,7 @@
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/scalar.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/copy.h"
 #include "runtime/kernels/gemm.h"
 #include "runtime/kernels/loop_nest.h"
@@ -11,15 +12,10 @@
 namespace sluice {
 namespace {
 
-using kernels::PackedSize;
-using kernels::PackMatrix;
 using kernels::RowSource;
 
-absl::Status CheckDepths(const TensorType& a, const Dim& a_depth, const TensorType& b,
-                         const Dim& b_depth) {
-  if (!ProvablyDifferent(a_depth, b_depth)) return absl::OkStatus();
-  return InvalidArgument("cannot multiply ", DimsToString(*a.dims), " by ", DimsToString(*b.dims),
-                         ": the inner sizes are ", a_depth, " and ", b_depth);
+Dims MatrixDims(const TensorType& matrix, bool transposed) {
+  return {matrix.dim(transposed), matrix.dim(!transposed)};
 }
 
 kernels::StridedMatrix AsMatrix(const Tensor& t, bool transposed) {
@@ -33,20 +29,16 @@ class MatMul : public Operator {
   explicit MatMul(AttributeReader& /*attributes*/) {}
 
   absl::Status Infer(InputTypes in, OutputTypes out) const override {
-    const TensorType& a = in[0];
-    const TensorType& b = in[1];
-    SLUICE_RETURN_IF_ERROR(CheckRank("A", a, 1, INT64_MAX));
-    SLUICE_RETURN_IF_ERROR(CheckRank("B", b, 1, INT64_MAX));
-    SLUICE_RETURN_IF_ERROR(CheckDepths(a, a.dim(-1), b, b.dim(b.rank() > 1 ? -2 : 0)));
-    SLUICE_ASSIGN_OR_RETURN(out[0].dims,
-                            BroadcastDims(BatchDims<Dim>(*a.dims), BatchDims<Dim>(*b.dims)));
-    if (a.rank() > 1) out[0].dims->push_back(a.dim(-2));
-    if (b.rank() > 1) out[0].dims->push_back(b.dim(-1));
+    SLUICE_ASSIGN_OR_RETURN(out[0].dims, MatMulDims(*in[0].dims, *in[1].dims));
     return absl::OkStatus();
   }
 
   absl::StatusOr<int64_t> ScratchBytes(Tensors in, int threads) const override {
     return MatrixProduct(in[0], in[1]).ScratchBytes(threads);
+  }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    return MatrixProduct(in[0], in[1]).WorkOf(out[0]);
   }
 
   absl::Status Run(const RunContext& c) const override {
@@ -67,9 +59,8 @@ class Gemm : public Operator {
   absl::Status Infer(InputTypes in, OutputTypes out) const override {
     SLUICE_RETURN_IF_ERROR(CheckRank("A", in[0], 2, 2));
     SLUICE_RETURN_IF_ERROR(CheckRank("B", in[1], 2, 2));
-    SLUICE_RETURN_IF_ERROR(
-        CheckDepths(in[0], in[0].dim(!transpose_a_), in[1], in[1].dim(transpose_b_)));
-    out[0].dims = {in[0].dim(transpose_a_), in[1].dim(!transpose_b_)};
+    SLUICE_ASSIGN_OR_RETURN(
+        out[0].dims, MatMulDims(MatrixDims(in[0], transpose_a_), MatrixDims(in[1], transpose_b_)));
     return in.has(2) ? CheckBroadcastsTo("C", in[2], *out[0].dims) : absl::OkStatus();
   }
 
@@ -78,6 +69,10 @@ class Gemm : public Operator {
     SLUICE_ASSIGN_OR_RETURN(const int64_t bytes,
                             MatrixProduct(a, in[1], transpose_b_).ScratchBytes(threads));
     return CopyBytes(a) + bytes;
+  }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    return MatrixProduct(LeftOperand(in[0], nullptr), in[1], transpose_b_).WorkOf(out[0]);
   }
 
   absl::Status Run(const RunContext& c) const override {
@@ -129,23 +124,20 @@ class Linear : public Operator {
       : transposed_(attributes.Flag("transB")), activation_(ReadFusedActivation(attributes)) {}
 
   absl::Status Infer(InputTypes in, OutputTypes out) const override {
-    SLUICE_RETURN_IF_ERROR(CheckRank("A", in[0], 1, INT64_MAX));
     SLUICE_RETURN_IF_ERROR(CheckRank("B", in[1], 2, 2));
-    SLUICE_RETURN_IF_ERROR(CheckDepths(in[0], in[0].dim(-1), in[1], in[1].dim(transposed_)));
-    Dims& dims = *(out[0].dims = in[0].dims);
-    dims.back() = in[1].dim(!transposed_);
+    SLUICE_ASSIGN_OR_RETURN(out[0].dims, MatMulDims(*in[0].dims, MatrixDims(in[1], transposed_)));
+    const Dims& dims = *out[0].dims;
     if (in.has(2)) SLUICE_RETURN_IF_ERROR(CheckDims("bias", in[2], {dims.back()}));
     return in.has(3) ? CheckDims("residual", in[3], dims) : absl::OkStatus();
   }
 
   absl::StatusOr<Tensor> Pack(InputTypes in, size_t input) const override {
     if (input != 1) return Tensor();
-    const kernels::StridedMatrix matrix = AsMatrix(in[1].value, transposed_);
-    SLUICE_ASSIGN_OR_RETURN(
-        Tensor packed,
-        Tensor::Allocate(DType::kFloat32, {PackedSize(matrix.rows, matrix.columns)}));
-    PackMatrix(matrix, packed.data<float>());
-    return packed;
+    return PackWeights(AsMatrix(in[1].value, transposed_));
+  }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    return Computing(GemmKernel(true), DType::kFloat32, {2, out[0].size(), in[0].dim(-1)});
   }
 
   absl::Status Run(const RunContext& c) const override {

@@ -1,11 +1,12 @@
 // Operators that fold some axes of a tensor. Each result takes its elements in row-major order.
 #include <algorithm>
 #include <cmath>
-#include <utility>
+#include <functional>
 
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/scalar.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/loop_nest.h"
 
 namespace sluice {
@@ -40,12 +41,19 @@ T FoldElements(Fold fold, int64_t count, const ForEach& for_each) {
     for_each([&](Wide x) { total = combine(total, x); });
     return total;
   };
-  const auto add_square = [](Wide total, Wide x) { return kPlus(total, kTimes(x, x)); };
+  // For a mean, a root or a logarithm, which may fit T where the sum does not. A long double holds
+  // any int64 exactly.
+  using Real = std::conditional_t<std::is_floating_point_v<T>, double, long double>;
+  const auto real_sum = [&](auto term) {
+    Real total = 0;
+    for_each([&](Real x) { total += term(x); });
+    return total;
+  };
   switch (fold) {
     case Fold::kSum:
       return run(0, kPlus);
     case Fold::kMean:
-      return Convert<T>(static_cast<double>(run(0, kPlus)) / count);
+      return Convert<T>(real_sum(std::identity()) / count);
     case Fold::kProduct:
       return run(1, kTimes);
     case Fold::kMax:
@@ -55,11 +63,11 @@ T FoldElements(Fold fold, int64_t count, const ForEach& for_each) {
     case Fold::kL1:
       return run(0, [](Wide total, Wide x) { return kPlus(total, kAbs(x)); });
     case Fold::kL2:
-      return Convert<T>(std::sqrt(static_cast<double>(run(0, add_square))));
+      return Convert<T>(std::sqrt(real_sum([](Real x) { return x * x; })));
     case Fold::kSumSquare:
-      return run(0, add_square);
+      return run(0, [](Wide total, Wide x) { return kPlus(total, kTimes(x, x)); });
     case Fold::kLogSum:
-      return Convert<T>(std::log(static_cast<double>(run(0, kPlus))));
+      return Convert<T>(std::log(real_sum(std::identity())));
     case Fold::kLogSumExp: {
       // With the greatest taken out, no power overflows and not all underflow.
       double greatest = -INFINITY;
@@ -92,6 +100,10 @@ class Reduce : public Operator {
       out[0].dims = UnknownDims(in[0].rank());
     }
     return absl::OkStatus();
+  }
+
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    return Computing("plain", in[0].dtype(), {in[0].size()});
   }
 
   absl::Status Run(const RunContext& c) const override {
@@ -136,88 +148,6 @@ class Reduce : public Operator {
   bool empty_means_none_;
 };
 
-// Where line `i` along the axis begins.
-int64_t LineStart(const AxisSplit& split, int64_t i) {
-  return i / split.inner * split.size * split.inner + i % split.inner;
-}
-
-// The position of the first or the last extreme among `count` elements that are `step` apart.
-template <typename T>
-int64_t FindExtreme(const T* x, int64_t count, int64_t step, bool greatest, bool last) {
-  int64_t best = 0;
-  for (int64_t k = 1; k < count; ++k) {
-    const T value = x[k * step];
-    const T record = x[best * step];
-    if ((greatest ? value > record : value < record) || (last && value == record)) best = k;
-  }
-  return best;
-}
-
-class ArgExtreme : public Operator {
- public:
-  ArgExtreme(AttributeReader& attributes, Fold fold)
-      : greatest_(fold == Fold::kMax),
-        axis_(attributes.Int("axis", 0)),
-        keep_(attributes.Flag("keepdims", true)),
-        last_(attributes.Flag("select_last_index")) {}
-
-  absl::Status Infer(InputTypes in, OutputTypes out) const override {
-    SLUICE_ASSIGN_OR_RETURN(const AxisSet reduced, ResolveAxes({&axis_, 1}, in[0].rank()));
-    if (in[0].dim(axis_) == 0) return InvalidArgument("axis ", axis_, " has no elements");
-    out[0].dims = ReducedDims(*in[0].dims, reduced, keep_);
-    return absl::OkStatus();
-  }
-
-  absl::Status Run(const RunContext& c) const override {
-    const AxisSplit split(c.in[0].shape(), FromFront(axis_, c.in[0].rank()));
-    c.pool.ForRanges(c.out[0].size(), split.size, [&](Range range, int /*thread*/) {
-      VisitDType(c.in[0].dtype(), [&]<typename T>() {
-        for (int64_t i = range.begin; i < range.end; ++i) {
-          c.out[0].data<int64_t>()[i] = FindExtreme(c.in[0].data<T>() + LineStart(split, i),
-                                                    split.size, split.inner, greatest_, last_);
-        }
-      });
-    });
-    return absl::OkStatus();
-  }
-
- private:
-  bool greatest_;
-  int64_t axis_;
-  bool keep_;
-  bool last_;
-};
-
-class Hardmax : public Operator {
- public:
-  explicit Hardmax(AttributeReader& attributes)
-      : axis_(attributes.Int("axis", -1)), flatten_(attributes.Flag("flatten")) {}
-
-  absl::Status Infer(InputTypes in, OutputTypes out) const override {
-    out[0].dims = in[0].dims;
-    return ResolveAxis(axis_, in[0].rank()).status();
-  }
-
-  absl::Status Run(const RunContext& c) const override {
-    AxisSplit split(c.in[0].shape(), FromFront(axis_, c.in[0].rank()));
-    if (flatten_) split.size *= std::exchange(split.inner, 1);
-    VisitDType(c.in[0].dtype(), [&]<typename T>() {
-      std::ranges::fill(c.out[0].values<T>(), T{0});
-      for (int64_t i = 0; i < split.outer * split.inner; ++i) {
-        const int64_t start = LineStart(split, i);
-        const int64_t best = FindExtreme(c.in[0].data<T>() + start, split.size, split.inner,
-                                         /*greatest=*/true, /*last=*/false);
-        c.out[0].data<T>()[start + best * split.inner] = T{1};
-      }
-    });
-    return absl::OkStatus();
-  }
-
- private:
-  int64_t axis_;
-  bool flatten_;  // The meaning before operator set 13: over `axis` and all after it.
-};
-
 constexpr std::string_view kNumbers = "number, int64? -> number";
 
 const Registration kOperators[] = {
@@ -231,9 +161,6 @@ const Registration kOperators[] = {
     Register<Reduce>("ReduceLogSumExp", kNumbers, Fold::kLogSumExp),
     Register<Reduce>("ReduceMax", "plain, int64? -> plain", Fold::kMax),
     Register<Reduce>("ReduceMin", "plain, int64? -> plain", Fold::kMin),
-    Register<ArgExtreme>("ArgMax", "number -> int64", Fold::kMax),
-    Register<ArgExtreme>("ArgMin", "number -> int64", Fold::kMin),
-    Register<Hardmax>("Hardmax", "real -> real"),
 };
 
 }  // namespace

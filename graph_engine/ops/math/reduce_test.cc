@@ -17,6 +17,15 @@ TEST(ReduceLogSumExpTest, IsStableAtTheExtremes) {
                                                        -INFINITY, INFINITY));
 }
 
+TEST(ReduceTest, AResultThatFitsNeedsNoSumThatDoes) {
+  const std::string large = "x = int32[3] {1073741824, 1073741824, 1073741824} ";
+  EXPECT_EQ(Print(large + "y = ReduceMean(x)"), "int32[1] {1073741824}");
+  EXPECT_EQ(Print(large + "y = ReduceLogSum(x)"), "int32[1] {21}");
+  EXPECT_EQ(Print("x = int32[2] {30000, 40000} y = ReduceL2(x)"), "int32[1] {50000}");
+  EXPECT_EQ(Print("x = int64[2] {1152921504606846977, 1152921504606846979} y = ReduceMean(x)"),
+            "int64[1] {1152921504606846978}");
+}
+
 TEST(CumulativeTest, RunsEitherWayAlongAnInnerAxis) {
   const std::string x = "x = int32[3,2] {1, 2, 3, 4, 5, 6} axis = int64[] {-2}";
   EXPECT_EQ(Print(x + "y = CumSum(x, axis)"), "int32[3,2] {1, 2, 4, 6, 9, 12}");

@@ -5,8 +5,6 @@ package(default_visibility = ["//:engine_users"])
 operator_library(
     name = "microsoft",
     srcs = [
-        "attention_core.cc",
-        "attention_core.h",
         "block_weights.cc",
         "distance.cc",
         "embedding.cc",
@@ -18,16 +16,15 @@ operator_library(
         "masked_attention.cc",
         "masked_attention.h",
         "multi_head_attention.cc",
-        "onnx_attention.cc",
         "qlinear.cc",
         "qlinear.h",
         "qlinear_reductions.cc",
         "refusals.h",
-        "rotary.cc",
-        "rotary.h",
         "self_attention.cc",
     ],
     deps = [
+        "//graph_engine/ops/attention",
+        "//graph_engine/ops/math",
         "//graph_engine/ops/nn",
         "//graph_engine/ops/quantized",
         "//runtime/kernels:activation",

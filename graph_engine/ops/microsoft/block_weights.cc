@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <bit>
 
+#include "graph_engine/ops/math/matrix_product.h"
 #include "graph_engine/ops/microsoft/refusals.h"
-#include "graph_engine/ops/quantized/matmul.h"
+#include "graph_engine/ops/quantized/parameters.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/gemm.h"
 
 namespace sluice {
@@ -54,6 +56,10 @@ class MatMulNBits : public Operator {
 
   absl::StatusOr<int64_t> ScratchBytes(Tensors /*in*/, int threads) const override {
     return ByteSize(DType::kFloat32, {{threads, 2, kBand, blocks_ * block_size_}});
+  }
+
+  Work WorkOf(Tensors /*in*/, Tensors out, PackedInputs /*packed*/) const override {
+    return Computing("gemm_dequantizing", DType::kFloat32, {2, out[0].size(), depth_});
   }
 
   absl::Status Run(const RunContext& c) const override {
@@ -151,6 +157,16 @@ class GatherBlockQuantized : public Operator {
     dims.insert(dims.erase(dims.begin() + gather_axis), in[1].dims->begin(), in[1].dims->end());
     out[0].dims = dims;
     return absl::OkStatus();
+  }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    Work work = Computing("plain", DType::kFloat32, {2, out[0].size()});
+    const int64_t per_byte = PerByte(in[0].dtype());
+    const int64_t blocks = CeilDiv(out[0].size(), block_size_);
+    work.bytes = BytesOf(in) + BytesOf(out) - UnreadBytes(in[0], CeilDiv(out[0].size(), per_byte)) -
+                 UnreadBytes(in[2], blocks) -
+                 (in.has(3) ? UnreadBytes(in[3], CeilDiv(blocks, per_byte)) : 0);
+    return work;
   }
 
   absl::Status Run(const RunContext& c) const override {

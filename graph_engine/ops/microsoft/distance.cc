@@ -1,8 +1,10 @@
 // The distance from each row of one matrix to each row of another, as nearest neighbours need.
 #include <cmath>
 
+#include "graph_engine/ops/real.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 
 namespace sluice {
 namespace {
@@ -24,8 +26,12 @@ class CDist : public Operator {
     return CheckDims("B", in[1], {in[1].dim(0), in[0].dim(1)});
   }
 
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    return Computing("plain", in[0].dtype(), {3, out[0].size(), in[0].dim(1)});
+  }
+
   absl::Status Run(const RunContext& c) const override {
-    c.in[0].dtype() == DType::kFloat32 ? Measure<float>(c) : Measure<double>(c);
+    VisitReal(c.in[0].dtype(), [&]<typename T>() { Measure<T>(c); });
     return absl::OkStatus();
   }
 

@@ -5,6 +5,7 @@
 #include "graph_engine/ops/quantized/parameters.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/arithmetic.h"
 #include "runtime/kernels/normalize.h"
 
@@ -53,6 +54,17 @@ class EmbedLayerNormalization : public Operator {
 
   absl::StatusOr<int64_t> ScratchBytes(Tensors in, int threads) const override {
     return ByteSize(DType::kFloat32, {{quantized_ ? threads + 2 : 0, in[kWords].dim(1)}});
+  }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    const int64_t size = out[0].size();
+    Work work =
+        Computing("vector", DType::kFloat32, {1 + in.has(kSegments) + kLayerNormOperations, size});
+    work.bytes = BytesOf(in) + BytesOf(out);
+    for (const size_t table : {kWords, kPositions, kSegments}) {
+      if (in.has(table)) *work.bytes -= UnreadBytes(in[table], size);
+    }
+    return work;
   }
 
   absl::Status Run(const RunContext& c) const override {

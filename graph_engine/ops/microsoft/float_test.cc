@@ -74,6 +74,27 @@ TEST(FusedGemmTest, MatchesGemmAndAnActivation) {
              "p = Gemm(a, b, c) {transB=1, alpha=2.0, beta=0.5} y = Tanh(p)");
 }
 
+TEST(FusedGemmTest, PassesAttributesToItsActivation) {
+  ExpectSame("a: float32[4,7], b: float32[7,5]", "",
+             R"(y = ms.FusedGemm(a, b) {activation="Selu", activation_gamma=3.0})",
+             "p = Gemm(a, b) y = Selu(p) {gamma=3.0}");
+}
+
+TEST(FusedConvTest, AddsItsResidualBeforeItsActivation) {
+  const std::string_view cases[][2] = {
+      {R"({activation="Relu"})", "y = Relu(s)"},
+      {R"({activation="LeakyRelu", activation_params=[0.25]})", "y = LeakyRelu(s) {alpha=0.25}"},
+      {R"({activation="HardSigmoid", activation_params=[0.5, 0.25]})",
+       "y = HardSigmoid(s) {alpha=0.5, beta=0.25}"},
+      {"", "y = Identity(s)"},
+  };
+  for (const auto& [attributes, plain] : cases) {
+    ExpectSame("x: float32[2,3,9], z: float32[2,4,8]",
+               "w = float32[4,3,2] {...} b = float32[4] {...} p = Conv(x, w, b) s = Add(p, z)",
+               absl::StrCat("y = ms.FusedConv(x, w, b, z) ", attributes), plain);
+  }
+}
+
 TEST(CDistTest, MeasuresEachPairOfRows) {
   const std::string_view rows = "a = float64[2,2] {0, 0, 3, 4} b = float64[3,2] {3, 4, 0, 4, 6, 8}";
   ExpectSame("", rows, "y = ms.CDist(a, b)", "y = float64[2,3] {25, 16, 100, 0, 9, 25}");
@@ -86,7 +107,6 @@ TEST(FloatInferenceTest, BadOrUnsupportedOperandsAreRefused) {
       {"y = ms.BiasGelu(x, m)", "bias: expected shape [4]"},
       {"y = ms.SkipLayerNormalization(x, m, g)", "skip: expected shape [3,4]"},
       {"y = ms.SkipLayerNormalization(x, x, g, m)", "beta: expected shape [4]"},
-      {"y = SimplifiedLayerNormalization(x, g) {axis=1}", "expected the shape of a row"},
       {"ids = int32[1,2] {0, 2} y = ms.EmbedLayerNormalization(ids, _, m, m, _, g, g)",
        "word_embedding: expected a row from 0 to 1, found 2"},
       {"ids = int32[1,3] {0, 0, 0} y = ms.EmbedLayerNormalization(ids, _, m, m, _, g, g)",
@@ -94,7 +114,12 @@ TEST(FloatInferenceTest, BadOrUnsupportedOperandsAreRefused) {
       {"ids = int32[1,1] {0} y = ms.EmbedLayerNormalization(ids, ids, m, m, _, g, g)", "both"},
       {"ids = int32[1,1] {0} y = ms.EmbedLayerNormalization(ids, _, m, m)", "gamma is missing"},
       {"y = ms.FusedMatMul(x, m)", "cannot multiply"},
-      {"y = ms.FusedGemm(m, m) {transB=1, activation=\"Elu\"}", "'Elu' is not supported"},
+      {"y = ms.FusedGemm(m, m) {transB=1, activation=\"Size\"}", "'Size' is not supported"},
+      {R"(y = ms.FusedGemm(m, m) {transB=1, activation="Relu", activation_alpha=1.0})",
+       "activation: attribute 'alpha' is not supported"},
+      {R"(y = ms.FusedConv(x, x) {activation="Clip"})",
+       "activation_params: expected 2 for Clip, found 0"},
+      {R"(y = ms.FusedConv(x, x) {activation="Elu"})", "'Elu' is not supported"},
       {"y = ms.CDist(m, m) {metric=\"cosine\"}", "'cosine' is not supported"},
   };
   for (const auto& [body, message] : cases) {

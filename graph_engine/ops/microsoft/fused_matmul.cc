@@ -1,10 +1,13 @@
 // Products of floats with the transposes, the scale or the activation around them.
 #include <algorithm>
+#include <memory>
 #include <string>
+#include <utility>
 
-#include "graph_engine/ops/quantized/matmul.h"
+#include "graph_engine/ops/math/matrix_product.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/arithmetic.h"
 #include "runtime/kernels/copy.h"
 #include "runtime/kernels/gemm.h"
@@ -72,11 +75,7 @@ class FusedMatMul : public Operator {
 
   absl::StatusOr<Tensor> Pack(InputTypes in, size_t input) const override {
     if (input != 1 || in[1].rank() != 2) return Tensor();
-    const kernels::StridedMatrix b = Matrices(in[1].value, b_, false).first;
-    SLUICE_ASSIGN_OR_RETURN(
-        Tensor packed, Tensor::Allocate(DType::kFloat32, {kernels::PackedSize(b.rows, b.columns)}));
-    kernels::PackMatrix(b, packed.data<float>());
-    return packed;
+    return PackWeights(Matrices(in[1].value, b_, false).first);
   }
 
   absl::StatusOr<int64_t> ScratchBytes(Tensors in, int threads) const override {
@@ -84,6 +83,11 @@ class FusedMatMul : public Operator {
     const Matrices b(in[1], b_, false);
     const int64_t copies = a.batch.empty() && b.batch.empty() ? 1 : threads;
     return ByteSize(DType::kFloat32, {{copies, ThreadFloats(a.first, b.first)}});
+  }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs packed) const override {
+    return Computing(GemmKernel(IsPacked(packed, 1)), DType::kFloat32,
+                     {2, out[0].size(), a_(in[0].shape()).back()});
   }
 
   absl::Status Run(const RunContext& c) const override {
@@ -130,26 +134,35 @@ class FusedMatMul : public Operator {
   Reordering a_, b_;
 };
 
+// The operator that "activation" names. Its own attributes have that word before them.
+std::unique_ptr<Operator> ReadActivation(AttributeReader& attributes) {
+  constexpr std::string_view kNames[] = {"Elu",  "HardSigmoid",    "LeakyRelu", "Relu",
+                                         "Selu", "Sigmoid",        "Softplus",  "Softsign",
+                                         "Tanh", "ThresholdedRelu"};
+  Graph graph;
+  Node node = {.op = attributes.String("activation", ""),
+               .inputs = {graph.AddInput("x", {DType::kFloat32})}};
+  if (std::ranges::count(kNames, node.op) == 0) {
+    attributes.Fail(Unimplemented("an activation of '", node.op, "' is not supported"));
+    return nullptr;
+  }
+  for (const std::string name : {"alpha", "beta", "gamma"}) {
+    if (const auto value = attributes.Find<float>("activation_" + name))
+      node.attributes[name] = *value;
+  }
+  absl::StatusOr<Instance> instance =
+      Annotate(Instantiate(graph.AddNode(std::move(node), {"y"})), "activation");
+  attributes.Fail(instance.status());
+  return instance.ok() ? std::move(instance->op) : nullptr;
+}
+
 // activation(alpha * A B + beta * C)
 class FusedGemm : public FusedMatMul {
  public:
   explicit FusedGemm(AttributeReader& attributes)
-      : FusedMatMul(attributes), beta_(attributes.Float("beta", 1)) {
-    using enum kernels::Activation::Kind;
-    const std::string name = attributes.String("activation", "");
-    if (name == "Relu") {
-      activation_.alpha = 0;
-    } else if (name == "Tanh" || name == "Sigmoid") {
-      activation_.kind = name == "Tanh" ? kTanh : kSigmoid;
-    } else if (name == "LeakyRelu") {
-      activation_ = {kLeakyRelu, attributes.Float("activation_alpha", 0.01F)};
-    } else if (name == "HardSigmoid") {
-      activation_ = {kHardSigmoid, attributes.Float("activation_alpha", 0.2F),
-                     attributes.Float("activation_beta", 0.5F)};
-    } else {
-      attributes.Fail(Unimplemented("an activation of '", name, "' is not supported"));
-    }
-  }
+      : FusedMatMul(attributes),
+        beta_(attributes.Float("beta", 1)),
+        activation_(ReadActivation(attributes)) {}
 
   absl::Status Infer(InputTypes in, OutputTypes out) const override {
     SLUICE_RETURN_IF_ERROR(CheckRank("A", in[0], 2, 2));
@@ -169,15 +182,14 @@ class FusedGemm : public FusedMatMul {
         for (int64_t i = 0; addend && i < columns; ++i) {
           y[i] += beta_ * addend[row * strides[0] + i * strides[1]];
         }
-        kernels::Activate(activation_, y, y, columns);
       }
     });
-    return absl::OkStatus();
+    return activation_->Run({c.out, c.out, nullptr, c.pool, nullptr, c.store});
   }
 
  private:
   float beta_;
-  kernels::Activation activation_;
+  std::unique_ptr<Operator> activation_;  // Element-wise, so it can work in place.
 };
 
 const Registration kOperators[] = {

@@ -3,6 +3,7 @@
 
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/activation.h"
 #include "runtime/kernels/arithmetic.h"
 
@@ -34,6 +35,10 @@ class BiasGelu : public Operator {
     return CheckDims("bias", in[1], {in[0].dim(-1)});
   }
 
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    return Computing("vector", DType::kFloat32, {1 + in.has(1), in[0].size()});
+  }
+
   absl::Status Run(const RunContext& c) const override {
     const float* bias = c.OptionalFloats(1);
     const int64_t row = c.in[bias ? 1 : 0].size();
@@ -58,6 +63,10 @@ class QuickGelu : public Operator {
   absl::Status Infer(InputTypes in, OutputTypes out) const override {
     out[0].dims = in[0].dims;
     return absl::OkStatus();
+  }
+
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    return Computing("vector", DType::kFloat32, {in[0].size()});
   }
 
   absl::Status Run(const RunContext& c) const override {

@@ -2,11 +2,12 @@
 #include <algorithm>
 #include <optional>
 
-#include "graph_engine/ops/microsoft/attention_core.h"
+#include "graph_engine/ops/attention/core.h"
+#include "graph_engine/ops/attention/rotary.h"
 #include "graph_engine/ops/microsoft/refusals.h"
-#include "graph_engine/ops/microsoft/rotary.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 
 namespace sluice {
 namespace {
@@ -112,6 +113,19 @@ class GroupQueryAttention : public Operator {
 
   absl::StatusOr<int64_t> ScratchBytes(Tensors in, int threads) const override {
     return Arrays(Sizes(in), nullptr, threads).bytes();
+  }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    kernels::AttentionShape s = Sizes(in);
+    s.keys = out[1].dim(2);
+    // A cache may have room to spare.
+    if (in[kTotal].has_data()) s.keys = std::min<int64_t>(s.keys, *in[kTotal].data<int32_t>());
+    Work work = AttentionWork(s);
+    if (rotary_) {
+      work.bytes =
+          BytesOf(in) + BytesOf(out) - Rotary::UnreadBytes(in, kTables, s.batch * s.queries);
+    }
+    return work;
   }
 
   absl::Status Run(const RunContext& c) const override {

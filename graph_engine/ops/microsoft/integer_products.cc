@@ -1,9 +1,12 @@
 // Products of 8-bit integers, with the conversions before and after them.
 #include <array>
 
+#include "graph_engine/ops/math/matrix_product.h"
+#include "graph_engine/ops/quantized/dynamic.h"
 #include "graph_engine/ops/quantized/matmul.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/loop_nest.h"
 
 namespace sluice {
@@ -84,6 +87,10 @@ class QGemm : public Operator {
 
   absl::StatusOr<int64_t> ScratchBytes(Tensors in, int threads) const override {
     return Arrays(in, nullptr, threads).bytes();
+  }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    return IntegerGemmWork(out[0].size(), in[0].dim(!transpose_a_));
   }
 
   absl::Status Run(const RunContext& c) const override {

@@ -3,6 +3,7 @@
 
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/arithmetic.h"
 #include "runtime/kernels/normalize.h"
 #include "runtime/kernels/rms_norm.h"
@@ -34,6 +35,11 @@ class SkipLayerNormalization : public Operator {
       if (i == 1 || i == 2) out[i].dims->back() = 1;
     }
     return absl::OkStatus();
+  }
+
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    const int64_t norm = simplified_ ? kRmsNormOperations : kLayerNormOperations;
+    return Computing("vector", DType::kFloat32, {1 + in.has(bias()) + norm, in[0].size()});
   }
 
   absl::Status Run(const RunContext& c) const override {
@@ -68,51 +74,6 @@ class SkipLayerNormalization : public Operator {
   bool simplified_;
 };
 
-// A row is `axis` and all after it.
-class SimplifiedLayerNormalization : public Operator {
- public:
-  explicit SimplifiedLayerNormalization(AttributeReader& attributes)
-      : epsilon_(attributes.Float("epsilon", 1e-5F)), axis_(attributes.Int("axis", -1)) {
-    const DType stash = attributes.ElementType("stash_type").value_or(DType::kFloat32);
-    if (stash != DType::kFloat32) {
-      attributes.Fail(Unimplemented("a stash_type of ", stash, " is not supported"));
-    }
-  }
-
-  absl::Status Infer(InputTypes in, OutputTypes out) const override {
-    SLUICE_ASSIGN_OR_RETURN(const int64_t axis, ResolveAxis(axis_, in[0].rank()));
-    SLUICE_RETURN_IF_ERROR(CheckBroadcastsTo("scale", in[1], *in[0].dims));
-    const auto row = std::span(*in[0].dims).subspan(axis);
-    const auto own = std::span(*in[1].dims).last(std::min<size_t>(row.size(), in[1].rank()));
-    if (ProvablyDifferent(Product(own), Product(row)) ||
-        ProvablyDifferent(Product(own), Product(*in[1].dims))) {
-      return Unimplemented("scale: expected the shape of a row, ", DimsToString(row), ", found ",
-                           DimsToString(*in[1].dims));
-    }
-    for (size_t i = 0; i < out.size(); ++i) out[i].dims = in[0].dims;
-    if (out.has(1)) std::fill(out[1].dims->begin() + axis, out[1].dims->end(), 1);
-    return absl::OkStatus();
-  }
-
-  absl::Status Run(const RunContext& c) const override {
-    const AxisSplit x(c.in[0].shape(), FromFront(axis_, c.in[0].rank()));
-    const int64_t size = x.size * x.inner;
-    c.pool.ForRanges(x.outer, 2 * size, [&](Range range, int /*thread*/) {
-      for (int64_t row = range.begin; row < range.end; ++row) {
-        const float factor =
-            kernels::RmsNorm(c.in[0].data<float>() + row * size, c.in[1].data<float>(), epsilon_,
-                             c.out[0].data<float>() + row * size, size);
-        if (c.out.has(1)) c.out[1].data<float>()[row] = factor;
-      }
-    });
-    return absl::OkStatus();
-  }
-
- private:
-  float epsilon_;
-  int64_t axis_;
-};
-
 const Registration kOperators[] = {
     Register<SkipLayerNormalization>("com.microsoft::SkipLayerNormalization",
                                      "float32, float32, float32, float32?, float32? -> "
@@ -121,9 +82,6 @@ const Registration kOperators[] = {
     Register<SkipLayerNormalization>(
         "com.microsoft::SkipSimplifiedLayerNormalization",
         "float32, float32, float32, float32? -> float32, float32'?, float32'?, float32?", true),
-    // ONNX Runtime puts this one in ONNX's own domain.
-    Register<SimplifiedLayerNormalization>("SimplifiedLayerNormalization",
-                                           "float32, float32' -> float32', float32''?"),
 };
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "graph_engine/ops/microsoft/attention_core.h"
+#include "graph_engine/ops/attention/core.h"
 
 namespace sluice {
 

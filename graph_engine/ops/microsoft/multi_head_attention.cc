@@ -3,6 +3,7 @@
 #include "graph_engine/ops/microsoft/refusals.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/arithmetic.h"
 
 namespace sluice {
@@ -34,6 +35,10 @@ class MultiHeadAttention : public MaskedAttention {
 
   absl::StatusOr<int64_t> ScratchBytes(Tensors in, int threads) const override {
     return Arrays(in, heads, nullptr, threads).bytes();
+  }
+
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    return AttentionWork(ShapeOfAttention(in, heads, heads, kPast));
   }
 
   absl::Status Run(const RunContext& c) const override {

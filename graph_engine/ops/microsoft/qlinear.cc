@@ -5,6 +5,7 @@
 
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/activation.h"
 #include "runtime/kernels/arithmetic.h"
 #include "runtime/kernels/loop_nest.h"
@@ -72,6 +73,10 @@ class QLinearActivation : public Operator {
     return CheckScalesAt(in, {1, 3});
   }
 
+  Work WorkOf(Tensors /*in*/, Tensors out, PackedInputs /*packed*/) const override {
+    return Computing("vector", DType::kFloat32, {out[0].size()});
+  }
+
   absl::Status Run(const RunContext& c) const override {
     c.pool.ForRanges(c.in[0].size(), 2, [&](Range range, int /*thread*/) {
       ForEachPiece(c, 3, range.begin, range.size(), [&](int64_t i, int64_t count, float* y) {
@@ -96,6 +101,10 @@ class QLinearArithmetic : public Operator {
     if (!in.has(3)) return InvalidArgument("input 3 is missing");
     SLUICE_ASSIGN_OR_RETURN(out[0].dims, BroadcastDims(*in[0].dims, *in[3].dims));
     return absl::OkStatus();
+  }
+
+  Work WorkOf(Tensors /*in*/, Tensors out, PackedInputs /*packed*/) const override {
+    return Computing("vector", DType::kFloat32, {out[0].size()});
   }
 
   absl::Status Run(const RunContext& c) const override {
@@ -124,6 +133,10 @@ class QLinearWhere : public Operator {
     SLUICE_ASSIGN_OR_RETURN(const Dims dims, BroadcastDims(*in[1].dims, *in[4].dims));
     SLUICE_ASSIGN_OR_RETURN(out[0].dims, BroadcastDims(*in[0].dims, dims));
     return CheckScalesAt(in, {2, 5, 7});
+  }
+
+  Work WorkOf(Tensors /*in*/, Tensors out, PackedInputs /*packed*/) const override {
+    return Computing("vector", DType::kFloat32, {out[0].size()});
   }
 
   absl::Status Run(const RunContext& c) const override {

@@ -7,6 +7,7 @@
 #include "graph_engine/ops/nn/window.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/normalize.h"
 
 namespace sluice {
@@ -68,6 +69,10 @@ class QLinearGlobalAveragePool : public QLinearPool {
     return absl::OkStatus();
   }
 
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    return Computing("plain", in[0].dtype(), {in[0].size()});
+  }
+
   absl::Status Run(const RunContext& c) const override {
     const kernels::Quantization x = ParametersAt(c, 1);
     const kernels::Quantization y = ParametersAt(c, 3);
@@ -87,7 +92,9 @@ class QLinearAveragePool : public QLinearPool {
       : QLinearPool(attributes),
         window_(attributes),
         taps_(attributes.Require<Shape>("kernel_shape")),
-        counts_padding_(attributes.Flag("count_include_pad")) {}
+        counts_padding_(attributes.Flag("count_include_pad")) {
+    attributes.Fail(Annotate(ByteSize(DType::kUint8, taps_).status(), "kernel_shape"));
+  }
 
   absl::Status Infer(InputTypes in, OutputTypes out) const override {
     SLUICE_RETURN_IF_ERROR(CheckInputs(in));
@@ -95,6 +102,10 @@ class QLinearAveragePool : public QLinearPool {
         out[0].dims, window_.OutputDims(*in[0].dims, layout, Dims(taps_.begin(), taps_.end()),
                                         in[0].dim(ChannelAxis(layout))));
     return absl::OkStatus();
+  }
+
+  Work WorkOf(Tensors /*in*/, Tensors out, PackedInputs /*packed*/) const override {
+    return Computing("plain", DType::kFloat32, {out[0].size(), NumElements(taps_)});
   }
 
   // A mean often lies half way between two steps, so the order of rounding is ONNX Runtime's.
@@ -141,6 +152,10 @@ class QLinearSoftmax : public Operator {
 
   absl::StatusOr<int64_t> ScratchBytes(Tensors in, int threads) const override {
     return ByteSize(DType::kFloat32, {{threads, 2, Split(in[0]).size}});
+  }
+
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    return Computing("vector", DType::kFloat32, {kSoftmaxOperations, in[0].size()});
   }
 
   absl::Status Run(const RunContext& c) const override {

@@ -2,11 +2,13 @@
 #include <algorithm>
 #include <array>
 
+#include "graph_engine/ops/math/matrix_product.h"
 #include "graph_engine/ops/microsoft/masked_attention.h"
 #include "graph_engine/ops/microsoft/refusals.h"
 #include "graph_engine/ops/quantized/matmul.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/gemm.h"
 
 namespace sluice {
@@ -66,6 +68,13 @@ class SelfAttention : public MaskedAttention {
     SLUICE_ASSIGN_OR_RETURN(const int64_t own, Arrays(*this, in, nullptr, threads).bytes());
     SLUICE_ASSIGN_OR_RETURN(const int64_t more, ProjectionBytes(in, threads));
     return own + more;
+  }
+
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    Work work = AttentionWork(Sizes(in));
+    work.operations +=
+        Computing(work.kernel, DType::kFloat32, {2, in[0].size(), in[1].dim(1)}).operations;
+    return work;
   }
 
   absl::Status Run(const RunContext& c) const override {
@@ -132,17 +141,12 @@ class Attention : public SelfAttention {
 
   absl::StatusOr<Tensor> Pack(InputTypes in, size_t input) const override {
     if (input != 1 || in[1].rank() != 2) return Tensor();
-    const Tensor& w = in[1].value;
-    SLUICE_ASSIGN_OR_RETURN(
-        Tensor packed,
-        Tensor::Allocate(DType::kFloat32, {kernels::PackedSize(w.dim(0), w.dim(1))}));
-    PackWeights(w, packed.data<float>());
-    return packed;
+    return PackWeights(AsMatrix(in[1].value));
   }
 
  private:
-  static const float* PackWeights(const Tensor& w, float* storage) {
-    return kernels::PackMatrix({w.data<float>(), w.dim(0), w.dim(1), w.dim(1), 1}, storage).data;
+  static kernels::StridedMatrix AsMatrix(const Tensor& w) {
+    return {w.data<float>(), w.dim(0), w.dim(1), w.dim(1), 1};
   }
 
   absl::Status CheckProjection(InputTypes in) const override {
@@ -157,7 +161,9 @@ class Attention : public SelfAttention {
     const int64_t depth = c.in[1].dim(0);
     const int64_t width = c.in[1].dim(1);
     const float* weights =
-        c.Packed(1) ? c.Packed(1) : PackWeights(c.in[1], reinterpret_cast<float*>(c.scratch));
+        c.Packed(1)
+            ? c.Packed(1)
+            : kernels::PackMatrix(AsMatrix(c.in[1]), reinterpret_cast<float*>(c.scratch)).data;
     kernels::Gemm({.a = kernels::RowSource::Matrix(c.in[0].data<float>(), c.out[0].size() / width,
                                                    depth, depth),
                    .b = {weights, depth, width},
@@ -176,6 +182,13 @@ class QAttention : public SelfAttention {
 
   absl::StatusOr<Tensor> Pack(InputTypes in, size_t input) const override {
     return product_.Pack(in, input);
+  }
+
+  // Its attention is in float32, so the peak of integers is a generous bound.
+  Work WorkOf(Tensors in, Tensors out, PackedInputs packed) const override {
+    Work work = SelfAttention::WorkOf(in, out, packed);
+    work.arithmetic = Work::Arithmetic::kInt8;
+    return work;
   }
 
  private:

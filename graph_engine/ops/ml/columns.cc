@@ -5,6 +5,7 @@
 #include "graph_engine/ops/ml/lists.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 
 namespace sluice::ml {
 namespace {
@@ -18,6 +19,10 @@ class ArrayFeatureExtractor : public Operator {
     out[0].dims = in[0].rank() == 1 ? Dims{1, 0} : *in[0].dims;
     out[0].dims->back() = Product(*in[1].dims);
     return absl::OkStatus();
+  }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    return Reading(out[0].size(), in, out);
   }
 
   absl::Status Run(const RunContext& c) const override {

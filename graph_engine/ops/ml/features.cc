@@ -7,6 +7,7 @@
 #include "graph_engine/ops/ml/lists.h"
 #include "graph_engine/ops/ml/rows.h"
 #include "graph_engine/ops/registry.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/tensor/convert.h"
 
 namespace sluice::ml {
@@ -47,6 +48,10 @@ class Binarizer : public Operator {
     return absl::OkStatus();
   }
 
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    return Computing("plain", in[0].dtype(), {in[0].size()});
+  }
+
   absl::Status Run(const RunContext& c) const override {
     return VisitFeatureType(c.in[0].dtype(), [&]<typename T>() {
       if (std::ranges::any_of(c.in[0].values<T>(), [](T x) { return std::isnan(x); })) {
@@ -72,6 +77,10 @@ class Scaler : public Operator {
   absl::Status Infer(InputTypes in, OutputTypes out) const override {
     out[0].dims = in[0].dims;
     return CheckFeatureCount(in[0], scales_);
+  }
+
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    return Computing("plain", in[0].dtype(), {2, in[0].size()});
   }
 
   absl::Status Run(const RunContext& c) const override {
@@ -108,6 +117,10 @@ class Imputer : public Operator {
     return CheckFeatureCount(in[0], fills);
   }
 
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    return Computing("plain", in[0].dtype(), {in[0].size()});
+  }
+
   absl::Status Run(const RunContext& c) const override {
     VisitFeatureType(c.in[0].dtype(), [&]<typename T>() {
       if constexpr (std::is_floating_point_v<T>) {
@@ -142,6 +155,10 @@ class Normalizer : public Operator {
   absl::Status Infer(InputTypes in, OutputTypes out) const override {
     out[0].dims = in[0].dims;
     return CountRows(in[0]).status();
+  }
+
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    return Computing("plain", DType::kFloat32, {3, in[0].size()});
   }
 
   absl::Status Run(const RunContext& c) const override {

@@ -6,6 +6,7 @@
 #include "graph_engine/ops/ml/rows.h"
 #include "graph_engine/ops/ml/scores.h"
 #include "graph_engine/ops/registry.h"
+#include "graph_engine/ops/work/work.h"
 
 namespace sluice::ml {
 namespace {
@@ -13,66 +14,13 @@ namespace {
 // Of a score's transform, in elements of an array.
 constexpr int64_t kScoreCost = 32;
 
-class LinearRegressor : public Operator {
+// The scores are the last output.
+class LinearModel : public Operator {
  public:
-  explicit LinearRegressor(AttributeReader& attributes)
-      : weights_(attributes, "coefficients", attributes.Int("targets", 1)),
-        intercepts_(ReadFloats(attributes, "intercepts")),
-        transform_(ReadPostTransform(attributes)) {
-    attributes.Fail(CheckLengthIfGiven("intercepts", intercepts_, weights_.count()));
-  }
-
-  absl::Status Infer(InputTypes in, OutputTypes out) const override {
-    SLUICE_ASSIGN_OR_RETURN(const Dim rows, CountRows(in[0], weights_.features()));
-    out[0].dims = {rows, weights_.count()};
-    return absl::OkStatus();
-  }
-
-  absl::StatusOr<int64_t> ScratchBytes(Tensors in, int /*threads*/) const override {
-    return FloatCopyBytes(in[0]);
-  }
-
-  absl::Status Run(const RunContext& c) const override {
-    const int64_t rows = RowCount(c.in[0]);
-    const int64_t width = weights_.count();
-    auto* out = c.out[0].data<float>();
-    weights_.Multiply(AsFloats(c.in[0], c.scratch), rows,
-                      intercepts_.size() > 0 ? intercepts_.data<float>() : nullptr, out, width,
-                      c.pool);
-    if (transform_ == PostTransform::kNone) return absl::OkStatus();
-    c.pool.ForRanges(rows, width * kScoreCost, [&](Range range, int /*thread*/) {
-      for (int64_t row = range.begin; row < range.end; ++row) {
-        Transform(transform_, std::span(out + row * width, width));
-      }
-    });
-    return absl::OkStatus();
-  }
-
- private:
-  Vectors weights_;
-  Tensor intercepts_;
-  PostTransform transform_;
-};
-
-// Two classes may have one score between them.
-class LinearClassifier : public Operator {
- public:
-  explicit LinearClassifier(AttributeReader& attributes)
-      : labels_(ReadIntsOrStrings(attributes, "classlabels_ints", "classlabels_strings")),
-        intercepts_(ReadFloats(attributes, "intercepts")),
-        is_lone_(labels_.size() == 2 && intercepts_.size() == 1),
-        weights_(attributes, "coefficients", is_lone_ ? 1 : labels_.size()),
-        transform_(ReadPostTransform(attributes)) {
-    attributes.Fail(CheckLengthIfGiven("intercepts", intercepts_, weights_.count()));
-    attributes.Ignore("multi_class");
-  }
-
-  DType ChosenType(InputTypes /*in*/, size_t /*output*/) const override { return labels_.dtype(); }
-
   absl::Status Infer(InputTypes in, OutputTypes out) const override {
     SLUICE_ASSIGN_OR_RETURN(const Dim rows, CountRows(in[0], weights_.features()));
     out[0].dims = {rows};
-    out[1].dims = {rows, labels_.size()};
+    out[out.size() - 1].dims = {rows, width_};
     return absl::OkStatus();
   }
 
@@ -80,34 +28,88 @@ class LinearClassifier : public Operator {
     return FloatCopyBytes(in[0]);
   }
 
-  absl::Status Run(const RunContext& c) const override {
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    return weights_.WorkOf(in, out);
+  }
+
+ protected:
+  // Of the `width` scores of a row, the first `count` are computed.
+  LinearModel(AttributeReader& attributes, int64_t width, int64_t count)
+      : transform(ReadPostTransform(attributes)),
+        width_(width),
+        weights_(attributes, "coefficients", count),
+        intercepts_(ReadFloats(attributes, "intercepts")) {
+    attributes.Fail(CheckLengthIfGiven("intercepts", intercepts_, count));
+  }
+
+  bool computes_all() const { return weights_.count() == width_; }
+
+  // Computes the scores, and hands each row of them to `finish`.
+  void Score(const RunContext& c, absl::FunctionRef<void(int64_t, std::span<float>)> finish) const {
     const int64_t rows = RowCount(c.in[0]);
-    const int64_t width = labels_.size();
-    auto* out = c.out[1].data<float>();
+    auto* out = c.out[c.out.size() - 1].data<float>();
     weights_.Multiply(AsFloats(c.in[0], c.scratch), rows,
-                      intercepts_.size() > 0 ? intercepts_.data<float>() : nullptr, out, width,
+                      intercepts_.size() > 0 ? intercepts_.data<float>() : nullptr, out, width_,
                       c.pool);
-    c.pool.ForRanges(rows, width * kScoreCost, [&](Range range, int /*thread*/) {
+    c.pool.ForRanges(rows, width_ * kScoreCost, [&](Range range, int /*thread*/) {
       for (int64_t row = range.begin; row < range.end; ++row) {
-        const std::span scores(out + row * width, width);
-        if (is_lone_) {
-          SetLabel(labels_, scores[0] > 0 ? 1 : 0, c.out[0], row);
-          TransformLone(transform_, LoneScore::kProbability, scores[0], scores.data());
-        } else {
-          SetLabel(labels_, PlaceOfLargest(scores), c.out[0], row);
-          Transform(transform_, scores);
-        }
+        finish(row, std::span(out + row * width_, width_));
+      }
+    });
+  }
+
+  const PostTransform transform;
+
+ private:
+  int64_t width_;
+  Vectors weights_;
+  Tensor intercepts_;
+};
+
+class LinearRegressor : public LinearModel {
+ public:
+  explicit LinearRegressor(AttributeReader& attributes)
+      : LinearModel(attributes, attributes.Int("targets", 1), attributes.Int("targets", 1)) {}
+
+  absl::Status Run(const RunContext& c) const override {
+    Score(c, [&](int64_t /*row*/, std::span<float> scores) { Transform(transform, scores); });
+    return absl::OkStatus();
+  }
+};
+
+// Two classes may have one score between them.
+class LinearClassifier : public LinearModel {
+ public:
+  explicit LinearClassifier(AttributeReader& attributes)
+      : LinearClassifier(
+            attributes, ReadIntsOrStrings(attributes, "classlabels_ints", "classlabels_strings")) {}
+
+  DType ChosenType(InputTypes /*in*/, size_t /*output*/) const override { return labels_.dtype(); }
+
+  absl::Status Run(const RunContext& c) const override {
+    Score(c, [&](int64_t row, std::span<float> scores) {
+      if (computes_all()) {
+        SetLabel(labels_, PlaceOfLargest(scores), c.out[0], row);
+        Transform(transform, scores);
+      } else {
+        SetLabel(labels_, scores[0] > 0 ? 1 : 0, c.out[0], row);
+        TransformLone(transform, LoneScore::kProbability, scores[0], scores.data());
       }
     });
     return absl::OkStatus();
   }
 
  private:
+  LinearClassifier(AttributeReader& attributes, const Tensor& labels)
+      : LinearModel(attributes, labels.size(),
+                    labels.size() == 2 && ReadFloats(attributes, "intercepts").size() == 1
+                        ? 1
+                        : labels.size()),
+        labels_(labels) {
+    attributes.Ignore("multi_class");
+  }
+
   Tensor labels_;
-  Tensor intercepts_;
-  bool is_lone_;
-  Vectors weights_;
-  PostTransform transform_;
 };
 
 const Registration kOperators[] = {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graph_engine/ops/ml/lists.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/base/arithmetic.h"
 #include "runtime/base/status.h"
 #include "runtime/kernels/gemm.h"
@@ -29,6 +30,12 @@ Vectors::Vectors(AttributeReader& attributes, std::string_view name, int64_t cou
     return;
   }
   features_ = list_.size() / count;
+}
+
+Work Vectors::WorkOf(Tensors in, Tensors out) const {
+  Work work = Computing(GemmKernel(true), DType::kFloat32, {2, in[0].size(), count_});
+  work.bytes = BytesOf(in) + BytesOf(out) + list_.byte_size();
+  return work;
 }
 
 void Vectors::Multiply(const float* x, int64_t rows, const float* bias, float* out, int64_t stride,

@@ -9,6 +9,7 @@
 
 #include "graph_engine/ops/attribute_reader.h"
 #include "graph_engine/ops/ml/lazy.h"
+#include "graph_engine/ops/operator.h"
 #include "runtime/tensor/tensor.h"
 #include "runtime/threads/thread_pool.h"
 
@@ -27,6 +28,9 @@ class Vectors {
   int64_t count() const { return count_; }
   int64_t features() const { return features_; }
   const Tensor& list() const { return list_; }
+
+  // That of Multiply on the rows of the first input.
+  Work WorkOf(Tensors in, Tensors out) const;
 
   // Sets out[row * stride + i] to the product of a row of `x` and vector i, plus bias[i] if given.
   void Multiply(const float* x, int64_t rows, const float* bias, float* out, int64_t stride,

@@ -37,6 +37,13 @@ int64_t Similarities::ScratchBytes(const Tensor& x, int threads, int64_t spare_f
   return FloatCopyBytes(x) + threads * ThreadFloats(spare_floats) * SizeOf(DType::kFloat32);
 }
 
+Work Similarities::WorkOf(Tensors in, Tensors out) const {
+  const Work work = vectors_.WorkOf(in, out);
+  if (kind_ != Kind::kRadial) return work;
+  // A distance has a difference before each multiply-add.
+  return {"plain", work.operations / 2 * 3, work.arithmetic, work.bytes};
+}
+
 void Similarities::ForEachRow(const RunContext& c, int64_t spare_floats, Sink sink) const {
   const float* x = AsFloats(c.in[0], c.scratch);
   auto* scratch = reinterpret_cast<float*>(c.scratch + FloatCopyBytes(c.in[0]));

@@ -23,6 +23,8 @@ class Similarities {
 
   int64_t ScratchBytes(const Tensor& x, int threads, int64_t spare_floats) const;
 
+  Work WorkOf(Tensors in, Tensors out) const;
+
   // Calls `sink` once for each row of the first input, on any of the pool's threads.
   void ForEachRow(const RunContext& c, int64_t spare_floats, Sink sink) const;
 

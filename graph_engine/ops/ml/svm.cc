@@ -9,6 +9,7 @@
 #include "graph_engine/ops/ml/scores.h"
 #include "graph_engine/ops/ml/similarities.h"
 #include "graph_engine/ops/registry.h"
+#include "graph_engine/ops/work/work.h"
 
 namespace sluice::ml {
 namespace {
@@ -43,6 +44,10 @@ class SvmRegressor : public Operator {
 
   absl::StatusOr<int64_t> ScratchBytes(Tensors in, int threads) const override {
     return similarities_.ScratchBytes(in[0], threads, 0);
+  }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    return similarities_.WorkOf(in, out);
   }
 
   absl::Status Run(const RunContext& c) const override {
@@ -106,6 +111,10 @@ class SvmClassifier : public Operator {
 
   absl::StatusOr<int64_t> ScratchBytes(Tensors in, int threads) const override {
     return similarities_.ScratchBytes(in[0], threads, SpareFloats());
+  }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    return similarities_.WorkOf(in, out);
   }
 
   absl::Status Run(const RunContext& c) const override {

@@ -12,6 +12,7 @@
 #include "graph_engine/ops/ml/scores.h"
 #include "graph_engine/ops/ml/tree_attributes.h"
 #include "graph_engine/ops/registry.h"
+#include "graph_engine/ops/work/work.h"
 
 namespace sluice::ml {
 namespace {
@@ -33,6 +34,11 @@ class TreeOperator : public Operator {
   absl::StatusOr<int64_t> ScratchBytes(Tensors in, int threads) const override {
     SLUICE_ASSIGN_OR_RETURN(const ForestWalker* walker, Walker(in[0].dtype()));
     return walker->ScratchBytes(in[0], threads);
+  }
+
+  // How far a row walks depends on its numbers, so no operations are counted.
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    return Computing("forest", in[0].dtype(), {0});
   }
 
  protected:

@@ -6,6 +6,7 @@
 #include "graph_engine/ops/real.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 
 namespace sluice {
 namespace {
@@ -34,6 +35,11 @@ class BatchNormalization : public Operator {
     }
     for (size_t i = 0; i < out.size(); ++i) out[i].dims = i == 0 ? *x.dims : channels;
     return absl::OkStatus();
+  }
+
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    return Computing("plain", in[kX].dtype(),
+                     {training_ ? kLayerNormOperations : 3, in[kX].size()});
   }
 
   absl::Status Run(const RunContext& c) const override {
@@ -101,6 +107,11 @@ class LocalResponseNormalization : public Operator {
   absl::Status Infer(InputTypes in, OutputTypes out) const override {
     out[0].dims = in[0].dims;
     return CheckRank("X", in[0], 2, INT64_MAX);
+  }
+
+  // A multiply-add for each neighbour; then scale, bias, power and quotient.
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    return Computing("plain", in[0].dtype(), {2 * size_ + 4, in[0].size()});
   }
 
   absl::Status Run(const RunContext& c) const override {

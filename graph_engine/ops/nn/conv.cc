@@ -9,6 +9,8 @@
 #include "graph_engine/ops/real.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
+#include "runtime/kernels/arithmetic.h"
 #include "runtime/kernels/patches.h"
 #include "runtime/kernels/planar_conv.h"
 
@@ -54,6 +56,12 @@ class Conv : public ConvBase {
     if (!CanPack(in[1])) return unpacked;
     SLUICE_ASSIGN_OR_RETURN(const int64_t packed, Planar(in, Place(in)).ScratchBytes(threads));
     return std::max(packed, unpacked);
+  }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs packed) const override {
+    const DType dtype = in[0].dtype();
+    return Computing(IsPacked(packed, 1) ? "planar_conv" : KernelFor(dtype, "patch_gemm"), dtype,
+                     {2, out[0].size(), FilterDepth(in[1])});
   }
 
   absl::Status Run(const RunContext& c) const override {
@@ -103,7 +111,30 @@ class Conv : public ConvBase {
   }
 };
 
-// activation(Conv(x, W, bias) + residual) with channels last. W is constant, in ONNX's layout.
+// activation(Conv(x, W, bias) + residual), in the cases that sluice.Conv does not cover.
+class FusedConv : public Conv {
+ public:
+  explicit FusedConv(AttributeReader& attributes)
+      : Conv(attributes), activation_(ReadFusedConvActivation(attributes)) {}
+
+  absl::Status Run(const RunContext& c) const override {
+    SLUICE_RETURN_IF_ERROR(Conv::Run(c));
+    c.pool.ForRanges(c.out[0].size(), 1, [&](Range range, int /*thread*/) {
+      float* y = c.out[0].data<float>() + range.begin;
+      if (const float* residual = c.OptionalFloats(3)) {
+        kernels::Calculate(kernels::Arithmetic::kAdd, y, 1, residual + range.begin, 1, y,
+                           range.size());
+      }
+      kernels::Activate(activation_, y, y, range.size());
+    });
+    return absl::OkStatus();
+  }
+
+ private:
+  kernels::Activation activation_;
+};
+
+// The same with channels last. W is constant, in ONNX's layout.
 class ChannelsLastConv : public ConvBase {
  public:
   explicit ChannelsLastConv(AttributeReader& attributes)
@@ -116,6 +147,14 @@ class ChannelsLastConv : public ConvBase {
 
   absl::StatusOr<int64_t> ScratchBytes(Tensors in, int /*threads*/) const override {
     return Method(in[1]).ScratchBytes(window.PlaceChannelsLast(in[0], FilterTaps(in[1])));
+  }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs packed) const override {
+    // Of the methods that Pack chooses from, only this one keeps a single number a tap and group.
+    const bool depthwise = IsPacked(packed, 1) &&
+                           packed[1].size() == filters.groups() * NumElements(FilterTaps(in[1]));
+    return Computing(depthwise ? "depthwise_conv" : "conv_gemm", DType::kFloat32,
+                     {2, out[0].size(), FilterDepth(in[1])});
   }
 
   absl::Status Run(const RunContext& c) const override {
@@ -133,9 +172,12 @@ class ChannelsLastConv : public ConvBase {
   kernels::Activation activation_;
 };
 
+constexpr std::string_view kFused = "float32, float32, float32?, float32? -> float32";
+
 const Registration kOperators[] = {
     Register<Conv>("Conv", "real, real, real? -> real"),
-    Register<ChannelsLastConv>("sluice.Conv", "float32, float32, float32?, float32? -> float32"),
+    Register<FusedConv>("com.microsoft::FusedConv", kFused),
+    Register<ChannelsLastConv>("sluice.Conv", kFused),
 };
 
 }  // namespace

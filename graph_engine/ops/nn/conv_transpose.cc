@@ -7,6 +7,7 @@
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/scalar.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/copy.h"
 #include "runtime/kernels/patches.h"
 
@@ -61,6 +62,11 @@ class ConvTranspose : public Operator {
     Scratch scratch;
     VisitReal(in[0].dtype(), [&]<typename T>() { TakeArrays<T>(scratch, in[1], threads); });
     return scratch.bytes();
+  }
+
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    const DType dtype = in[0].dtype();
+    return Computing(KernelFor(dtype, "patch_gemm"), dtype, {2, in[0].size(), FilterDepth(in[1])});
   }
 
   absl::Status Run(const RunContext& c) const override {
@@ -162,6 +168,10 @@ class Col2Im : public Operator {
     (*image)[1] = FloorDiv(patches.dim(1), taps);
     out[0].dims = image;
     return CheckDims("input", patches, {patches.dim(0), (*image)[1] * taps, positions});
+  }
+
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    return Computing("plain", in[0].dtype(), {in[0].size()});
   }
 
   absl::Status Run(const RunContext& c) const override {

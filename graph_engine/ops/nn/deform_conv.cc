@@ -9,6 +9,7 @@
 #include "graph_engine/ops/real.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/patches.h"
 
 namespace sluice {
@@ -128,6 +129,12 @@ class DeformConv : public Operator {
       const Deformer<T> deformer(scratch, in, axes, offset_groups_, threads);
     });
     return scratch.bytes();
+  }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    const DType dtype = in[kX].dtype();
+    return Computing(KernelFor(dtype, "patch_gemm"), dtype,
+                     {2, out[0].size(), FilterDepth(in[kW])});
   }
 
   absl::Status Run(const RunContext& c) const override {

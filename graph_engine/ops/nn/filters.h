@@ -21,6 +21,9 @@ inline std::span<const int64_t> FilterTaps(const Tensor& w) {
   return std::span(w.shape()).subspan(2);
 }
 
+// The terms in each sum of a convolution with weights `w`.
+inline int64_t FilterDepth(const Tensor& w) { return NumElements(std::span(w.shape()).subspan(1)); }
+
 class Filters {
  public:
   // Reads group and kernel_shape.
@@ -62,7 +65,7 @@ class PatchProduct {
   PatchProduct(Scratch& scratch, const Tensor& w, int64_t groups, int threads)
       : w_(w),
         groups_(groups),
-        depth_(w.size() / w.dim(0)),
+        depth_(FilterDepth(w)),
         patches_(scratch.Take<T>({threads, depth_, kColumns})),
         packed_(scratch.Take<T>({threads, depth_, kColumns})) {}
 

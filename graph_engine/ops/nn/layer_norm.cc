@@ -1,55 +1,18 @@
-// Operators that rescale each contiguous part of a tensor by its own statistics.
+// Operators that rescale each row of a tensor by its own statistics.
 #include <algorithm>
 #include <cmath>
-#include <optional>
 
-#include "graph_engine/ops/nn/window.h"
+#include "graph_engine/ops/nn/standardize.h"
 #include "graph_engine/ops/real.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/copy.h"
 #include "runtime/kernels/loop_nest.h"
-#include "runtime/kernels/normalize.h"
 #include "runtime/kernels/rms_norm.h"
 
 namespace sluice {
 namespace {
-
-// Statistics are computed in float32 or in the input's own float64, whatever this type is.
-DType ReadStashType(AttributeReader& attributes) {
-  const DType dtype = attributes.ElementType("stash_type").value_or(DType::kFloat32);
-  if (dtype > DType::kFloat64 && !IsHalf(dtype)) {
-    attributes.Fail(
-        InvalidArgument("stash_type: expected a float of 16 bits or more, found ", dtype));
-  }
-  return dtype;
-}
-
-struct Statistics {
-  double mean;
-  double inverse_deviation;
-};
-
-// kernels::LayerNorm, for either type.
-template <typename T>
-Statistics Standardize(const T* in, const T* scale, const T* bias, float epsilon, T* out,
-                       int64_t count) {
-  if constexpr (std::is_same_v<T, float>) {
-    const auto [mean, factor] = kernels::LayerNorm(in, scale, bias, epsilon, out, count);
-    return {mean, factor};
-  } else {
-    double sum = 0;
-    for (const double x : std::span(in, count)) sum += x;
-    const double mean = sum / count;
-    double squares = 0;
-    for (const double x : std::span(in, count)) squares += (x - mean) * (x - mean);
-    const double factor = 1 / std::sqrt(squares / count + epsilon);
-    for (int64_t i = 0; i < count; ++i) {
-      out[i] = (in[i] - mean) * factor * (scale ? scale[i] : 1) + (bias ? bias[i] : 0);
-    }
-    return {mean, factor};
-  }
-}
 
 void Store(const Tensor& tensor, int64_t index, double value) {
   if (IsNarrow(tensor.dtype())) return StoreNarrow(tensor.dtype(), tensor.bytes(), index, value);
@@ -139,6 +102,11 @@ class LayerNormalization : public RowNormalization {
  public:
   using RowNormalization::RowNormalization;
 
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    return Computing(KernelFor(in[0].dtype(), "vector"), in[0].dtype(),
+                     {kLayerNormOperations, in[0].size()});
+  }
+
   absl::Status Run(const RunContext& c) const override {
     const int64_t rows = Rows(c.in[0]);
     const int64_t size = c.in[0].size() / rows;
@@ -159,10 +127,15 @@ class LayerNormalization : public RowNormalization {
   }
 };
 
-// The result has the type of the scale.
+// The result has the type of the scale. A second output has 1 over the root of each row.
 class RmsNormalization : public RowNormalization {
  public:
   using RowNormalization::RowNormalization;
+
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    const DType dtype = in[0].dtype() == in[1].dtype() ? in[0].dtype() : DType::kFloat64;
+    return Computing(KernelFor(dtype, "vector"), dtype, {kRmsNormOperations, in[0].size()});
+  }
 
   absl::Status Run(const RunContext& c) const override {
     VisitReal(c.in[0].dtype(), [&]<typename T>() {
@@ -181,73 +154,28 @@ class RmsNormalization : public RowNormalization {
       for (int64_t row = range.begin; row < range.end; ++row) {
         const T* in = c.in[0].data<T>() + row * size;
         V* out = c.out[0].data<V>() + row * size;
+        double factor = 0;
         if constexpr (std::is_same_v<T, float> && std::is_same_v<V, float>) {
-          kernels::RmsNorm(in, scale[row], epsilon, out, size);
+          factor = kernels::RmsNorm(in, scale[row], epsilon, out, size);
         } else {
           double squares = 0;
           for (const double x : std::span(in, size)) squares += x * x;
           const double root = std::sqrt(squares / size + epsilon);
           for (int64_t i = 0; i < size; ++i) out[i] = in[i] / root * scale[row][i];
+          factor = 1 / root;
         }
+        if (c.out.has(1)) Store(c.out[1], row, factor);
       }
     });
   }
-};
-
-// The statistics are those of a group of channels in one image; scale and bias are by channel.
-class GroupNormalization : public Operator {
- public:
-  // If not `grouped`, each channel is by itself.
-  GroupNormalization(AttributeReader& attributes, bool grouped)
-      : epsilon_(attributes.Float("epsilon", 1e-5F)) {
-    if (!grouped) return;
-    groups_ = ReadSize(attributes, "num_groups");
-    ReadStashType(attributes);
-  }
-
-  absl::Status Infer(InputTypes in, OutputTypes out) const override {
-    SLUICE_RETURN_IF_ERROR(CheckRank("X", in[0], 2, INT64_MAX));
-    const Dim& channels = in[0].dim(1);
-    if (groups_ && channels.is_constant() && channels.value() % *groups_ != 0) {
-      return InvalidArgument("X: ", channels, " channels do not make ", *groups_, " groups");
-    }
-    out[0].dims = in[0].dims;
-    SLUICE_RETURN_IF_ERROR(CheckDims("scale", in[1], {channels}));
-    return CheckDims("bias", in[2], {channels});
-  }
-
-  absl::Status Run(const RunContext& c) const override {
-    const AxisSplit split(c.in[0].shape(), 1);
-    const int64_t groups = groups_.value_or(split.size);
-    const int64_t channels = split.size / groups;
-    const int64_t size = channels * split.inner;
-    VisitReal(c.in[0].dtype(), [&]<typename T>() {
-      c.pool.ForRanges(split.outer * groups, size, [&](Range range, int /*thread*/) {
-        for (int64_t group = range.begin; group < range.end; ++group) {
-          T* out = c.out[0].data<T>() + group * size;
-          Standardize<T>(c.in[0].data<T>() + group * size, nullptr, nullptr, epsilon_, out, size);
-          for (int64_t i = 0; i < channels; ++i) {
-            const T scale = c.in[1].data<T>()[group % groups * channels + i];
-            const T bias = c.in[2].data<T>()[group % groups * channels + i];
-            for (T& y : std::span(out + i * split.inner, split.inner)) y = y * scale + bias;
-          }
-        }
-      });
-    });
-    return absl::OkStatus();
-  }
-
- private:
-  float epsilon_;
-  std::optional<int64_t> groups_;
 };
 
 const Registration kOperators[] = {
     Register<LayerNormalization>("LayerNormalization",
                                  "real, real, real? -> real, chosen?, chosen?"),
     Register<RmsNormalization>("RMSNormalization", "real, real' -> real'"),
-    Register<GroupNormalization>("GroupNormalization", "real, real, real -> real", true),
-    Register<GroupNormalization>("InstanceNormalization", "real, real, real -> real", false),
+    // ONNX Runtime's name for it, which it puts in ONNX's own domain.
+    Register<RmsNormalization>("SimplifiedLayerNormalization", "real, real' -> real', chosen?"),
 };
 
 }  // namespace

@@ -100,5 +100,11 @@ TEST(NormalizationTest, RefusesWhatDoesNotFit) {
   }
 }
 
+TEST(GroupNormalizationTest, OldOperatorSetsScaleByGroup) {
+  EXPECT_EQ(Print("x = float64[1,4] {1, 3, 8, 4} s = float64[2] {2, 3} b = float64[2] {10, 20} "
+                  "y = GroupNormalization(x, s, b) {num_groups=2, epsilon=0.0, by_group=1}"),
+            "float64[1,4] {8, 12, 23, 17}");
+}
+
 }  // namespace
 }  // namespace sluice

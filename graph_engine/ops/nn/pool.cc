@@ -9,6 +9,7 @@
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/scalar.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/channelwise.h"
 #include "runtime/kernels/patches.h"
 
@@ -38,6 +39,12 @@ class PoolBase : public Operator {
                                                             in[0].dim(ChannelAxis(layout_))));
     if (out.has(1)) out[1].dims = out[0].dims;
     return absl::OkStatus();
+  }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    const std::string_view kernel = layout_ == Layout::kChannelsLast ? "channelwise_pool" : "plain";
+    if (!taps_) return Computing(kernel, in[0].dtype(), {in[0].size()});
+    return Computing(kernel, in[0].dtype(), {out[0].size(), NumElements(*taps_)});
   }
 
  protected:

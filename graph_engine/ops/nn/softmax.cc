@@ -6,6 +6,7 @@
 #include "graph_engine/ops/real.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/copy.h"
 #include "runtime/kernels/normalize.h"
 
@@ -110,6 +111,11 @@ class Softmax : public RowOperator {
   }
 
   bool logarithm_;
+
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    return Computing(KernelFor(in[0].dtype(), "vector"), in[0].dtype(),
+                     {kSoftmaxOperations, in[0].size()});
+  }
 };
 
 class LpNormalization : public RowOperator {
@@ -117,6 +123,10 @@ class LpNormalization : public RowOperator {
   explicit LpNormalization(AttributeReader& attributes)
       : RowOperator(attributes, false), p_(attributes.Int("p", 2)) {
     if (p_ != 1 && p_ != 2) attributes.Fail(InvalidArgument("p: expected 1 or 2, found ", p_));
+  }
+
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    return Computing("plain", in[0].dtype(), {3, in[0].size()});
   }
 
  private:

@@ -6,11 +6,13 @@ operator_library(
     name = "quantized",
     srcs = [
         "conv.cc",
+        "dynamic.cc",
         "matmul.cc",
         "parameters.cc",
         "quantize.cc",
     ],
     hdrs = [
+        "dynamic.h",
         "matmul.h",
         "parameters.h",
     ],

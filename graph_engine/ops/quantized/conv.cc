@@ -1,13 +1,15 @@
 // Convolutions of 8-bit integers, in any number of dimensions. Each is a product of the filters,
 // which are read where they lie, and a matrix with a column for each position of the window.
 #include <algorithm>
-#include <optional>
 
+#include "graph_engine/ops/math/matrix_product.h"
+#include "graph_engine/ops/nn/filters.h"
 #include "graph_engine/ops/nn/window.h"
 #include "graph_engine/ops/quantized/matmul.h"
 #include "graph_engine/ops/quantized/parameters.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/patches.h"
 
 namespace sluice {
@@ -47,34 +49,12 @@ class IntegerConv : public Operator {
   };
 
   IntegerConv(AttributeReader& attributes, const Inputs& inputs)
-      : inputs_(inputs),
-        window_(attributes),
-        groups_(attributes.Int("group", 1)),
-        kernel_shape_(attributes.Find<Shape>("kernel_shape")) {
-    if (groups_ < 1) attributes.Fail(InvalidArgument("group: expected 1 or more, found ", groups_));
-    if (attributes.Flag("ceil_mode")) attributes.Fail(InvalidArgument("ceil_mode is for pools"));
-  }
+      : inputs_(inputs), window_(attributes), filters_(attributes) {}
 
   absl::Status Infer(InputTypes in, OutputTypes out) const override {
-    const TensorType& x = in[0];
     const TensorType& w = in[inputs_.w];
-    SLUICE_RETURN_IF_ERROR(CheckImageRank(x, Layout::kChannelsFirst));
-    SLUICE_RETURN_IF_ERROR(CheckRank("W", w, x.rank(), x.rank()));
-    for (const Dim& channels : {x.dim(1), w.dim(0)}) {
-      if (channels.is_constant() && channels.value() % groups_ != 0) {
-        return InvalidArgument(channels, " channels do not make ", groups_, " groups");
-      }
-    }
-    Dims expected = *w.dims;
-    expected[1] = FloorDiv(x.dim(1), groups_);
-    if (kernel_shape_) {
-      expected.resize(2);
-      expected.insert(expected.end(), kernel_shape_->begin(), kernel_shape_->end());
-    }
-    SLUICE_RETURN_IF_ERROR(CheckDims("W", w, expected));
     SLUICE_ASSIGN_OR_RETURN(out[0].dims,
-                            window_.OutputDims(*x.dims, Layout::kChannelsFirst,
-                                               std::span(*w.dims).subspan(2), w.dim(0)));
+                            filters_.ConvolvedDims(in[0], w, window_, Layout::kChannelsFirst));
     SLUICE_RETURN_IF_ERROR(inputs_.of_x.Check("X", in));
     SLUICE_RETURN_IF_ERROR(inputs_.of_w.Check("W", in, w.dim(0)));
     SLUICE_RETURN_IF_ERROR(inputs_.of_y.Check("Y", in));
@@ -82,17 +62,21 @@ class IntegerConv : public Operator {
   }
 
   absl::StatusOr<int64_t> ScratchBytes(Tensors in, int threads) const override {
-    return Arrays(Depth(in), nullptr, threads).bytes();
+    return Arrays(FilterDepth(in[inputs_.w]), nullptr, threads).bytes();
+  }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    return IntegerGemmWork(out[0].size(), FilterDepth(in[inputs_.w]));
   }
 
   absl::Status Run(const RunContext& c) const override {
     const Tensor& x = c.in[0];
     const Tensor& w = c.in[inputs_.w];
     const Tensor& y = c.out[0];
-    const WindowAxes axes =
-        window_.Place(x, Layout::kChannelsFirst, std::span(w.shape()).subspan(2));
-    const int64_t depth = Depth(c.in);
-    const int64_t filters = w.dim(0) / groups_;
+    const WindowAxes axes = window_.Place(x, Layout::kChannelsFirst, FilterTaps(w));
+    const int64_t depth = FilterDepth(w);
+    const int64_t groups = filters_.groups();
+    const int64_t filters = w.dim(0) / groups;
     const int64_t plane = AxisSplit(x.shape(), 1).inner;
     const int64_t positions = AxisSplit(y.shape(), 1).inner;
     const int64_t width = BlockWidth(depth);
@@ -100,9 +84,9 @@ class IntegerConv : public Operator {
     const kernels::Quantization of_x = inputs_.of_x.Read(c.in, x.dtype());
     const Arrays arrays(depth, c.scratch, c.pool.threads());
 
-    ForEachProduct(x.dim(0) * groups_ * blocks, c.pool, [&](int64_t i, int thread, auto& pool) {
+    ForEachProduct(x.dim(0) * groups * blocks, c.pool, [&](int64_t i, int thread, auto& pool) {
       const int64_t group = i / blocks;  // Counted over all images.
-      const int64_t filter = group % groups_ * filters;
+      const int64_t filter = group % groups * filters;
       const Range block = {i % blocks * width, std::min((i % blocks + 1) * width, positions)};
       uint8_t* patches = arrays.patches + thread * depth * width;
       CopyPatches({x.data<uint8_t>() + group * w.dim(1) * plane, w.dim(1), plane,
@@ -141,12 +125,9 @@ class IntegerConv : public Operator {
     uint8_t* patches;
   };
 
-  int64_t Depth(Tensors in) const { return AxisSplit(in[inputs_.w].shape(), 0).inner; }
-
   Inputs inputs_;
   Window window_;
-  int64_t groups_;
-  std::optional<Shape> kernel_shape_;
+  Filters filters_;
 };
 
 const Registration kOperators[] = {

@@ -48,16 +48,6 @@ absl::Status CheckParameters(std::string_view what, InputTypes in, const Paramet
 
 }  // namespace
 
-absl::StatusOr<Dims> MatMulDims(const Dims& a, const Dims& b) {
-  if (a.empty() || b.empty() || ProvablyDifferent(a.back(), b[BatchDims<Dim>(b).size()])) {
-    return InvalidArgument("cannot multiply ", DimsToString(a), " by ", DimsToString(b));
-  }
-  SLUICE_ASSIGN_OR_RETURN(Dims dims, BroadcastDims(BatchDims<Dim>(a), BatchDims<Dim>(b)));
-  if (a.size() > 1) dims.push_back(a[a.size() - 2]);
-  if (b.size() > 1) dims.push_back(b.back());
-  return dims;
-}
-
 IntegerGemmScratch::IntegerGemmScratch(std::byte* memory, int64_t depth, int64_t columns,
                                        int matrices, int threads)
     : Scratch(memory),
@@ -74,14 +64,22 @@ int16_t* IntegerGemmScratch::Widened(int thread) const {
   return widened_ + thread * kernels::kWidenedRows * depth_;
 }
 
-absl::StatusOr<Tensor> PackByteWeights(const kernels::ByteMatrix& matrix, DType dtype) {
+absl::StatusOr<Tensor> PackByteWeights(kernels::ByteMatrix matrix, DType dtype, int64_t count) {
   SLUICE_ASSIGN_OR_RETURN(
       Tensor packed,
-      Tensor::Allocate(DType::kInt8, {RoundUp(matrix.columns, kernels::kWidestBytePanel),
+      Tensor::Allocate(DType::kInt8, {count, RoundUp(matrix.columns, kernels::kWidestBytePanel),
                                       RoundUp(matrix.rows, 2)}));
   std::ranges::fill(packed.values<int8_t>(), 0);  // Narrower panels may not reach the end.
-  kernels::PackBytes(matrix, dtype, packed.data<int8_t>());
+  for (int64_t i = 0; i < count; ++i, matrix.data += matrix.rows * matrix.columns) {
+    kernels::PackBytes(matrix, dtype, packed.data<int8_t>() + i * packed.size() / count);
+  }
   return packed;
+}
+
+Work IntegerGemmWork(int64_t results, int64_t depth) {
+  Work work = Computing("integer_gemm", DType::kInt8, {2, results, depth});
+  work.arithmetic = Work::Arithmetic::kInt8;
+  return work;
 }
 
 absl::Status IntegerMatMul::Infer(InputTypes in, OutputTypes out) const {
@@ -109,6 +107,10 @@ IntegerGemmScratch IntegerMatMul::Arrays(Tensors in, std::byte* memory, int thre
 
 absl::StatusOr<int64_t> IntegerMatMul::ScratchBytes(Tensors in, int threads) const {
   return Arrays(in, nullptr, threads).bytes();
+}
+
+Work IntegerMatMul::WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const {
+  return IntegerGemmWork(out[0].size(), in[0].dim(-1));
 }
 
 // All but B, for one matrix of the output.

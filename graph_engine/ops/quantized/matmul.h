@@ -9,23 +9,10 @@
 #include "graph_engine/ops/operator.h"
 #include "graph_engine/ops/quantized/parameters.h"
 #include "graph_engine/ops/scratch.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/integer_gemm.h"
 
 namespace sluice {
-
-// The result of NumPy's matmul.
-absl::StatusOr<Dims> MatMulDims(const Dims& a, const Dims& b);
-
-// Calls `product(index, thread, pool)` `count` times: side by side if there are enough for all
-// threads, or else in turn, as thread 0 and with the whole pool.
-template <typename Product>
-void ForEachProduct(int64_t count, ThreadPool& pool, const Product& product) {
-  if (count < pool.threads()) {
-    for (int64_t i = 0; i < count; ++i) product(i, 0, pool);
-  } else {
-    pool.ForEach(count, [&](int64_t i, int thread) { product(i, thread, ThreadPool::Serial()); });
-  }
-}
 
 // What kernels::IntegerGemm needs: room for `matrices` right operands, and for each thread's rows.
 struct IntegerGemmScratch : Scratch {
@@ -41,8 +28,11 @@ struct IntegerGemmScratch : Scratch {
   int16_t* widened_;
 };
 
-// A right operand that is packed once and for all.
-absl::StatusOr<Tensor> PackByteWeights(const kernels::ByteMatrix& matrix, DType dtype);
+// Right operands that are packed once and for all: `matrix`, and those that follow it in memory.
+absl::StatusOr<Tensor> PackByteWeights(kernels::ByteMatrix matrix, DType dtype, int64_t count = 1);
+
+// That of `results` sums of `depth` terms each.
+Work IntegerGemmWork(int64_t results, int64_t depth);
 
 // NumPy's matmul, with parameters for each row of A and each column of B. The output's type says
 // what is made of the sums, as in kernels::IntegerGemm.
@@ -60,6 +50,7 @@ class IntegerMatMul : public Operator {
   absl::Status Infer(InputTypes in, OutputTypes out) const override;
   absl::StatusOr<Tensor> Pack(InputTypes in, size_t input) const override;
   absl::StatusOr<int64_t> ScratchBytes(Tensors in, int threads) const override;
+  Work WorkOf(Tensors in, Tensors out, PackedInputs packed) const override;
   absl::Status Run(const RunContext& c) const override;
 
  private:

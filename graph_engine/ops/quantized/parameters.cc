@@ -1,11 +1,8 @@
 #include "graph_engine/ops/quantized/parameters.h"
 
 #include <algorithm>
-#include <cmath>
-#include <mutex>
 
 #include "runtime/base/status.h"
-#include "runtime/tensor/convert.h"
 
 namespace sluice {
 
@@ -45,24 +42,6 @@ ParameterRun FindParameterRun(const AxisSplit& x, int64_t block_size, int64_t fi
   const int64_t block = first / x.inner / x.size * blocks + position / block_size;
   if (x.inner > 1) return {first, x.inner - inner, block * x.inner + inner, 1};
   return {first, std::min(block_size - position % block_size, x.size - position), block, 0};
-}
-
-void QuantizeDynamically(const Tensor& x, uint8_t* out, float& scale, uint8_t& zero_point,
-                         ThreadPool& pool) {
-  const float* in = x.data<float>();
-  kernels::Extremes all;
-  std::mutex mutex;
-  pool.ForRanges(x.size(), 1, [&](Range range, int /*thread*/) {
-    const kernels::Extremes part = kernels::FindExtremes(in + range.begin, range.size());
-    const std::scoped_lock lock(mutex);
-    all = {std::min(all.least, part.least), std::max(all.greatest, part.greatest)};
-  });
-  scale = all.least == all.greatest ? 1 : (all.greatest - all.least) / UINT8_MAX;
-  zero_point = Convert<uint8_t>(std::rint(-all.least / scale));
-  const kernels::Quantization quantization = {.scales = &scale, .zero_points = &zero_point};
-  pool.ForRanges(x.size(), 1, [&](Range range, int /*thread*/) {
-    kernels::Quantize(in + range.begin, quantization, out + range.begin, range.size());
-  });
 }
 
 }  // namespace sluice

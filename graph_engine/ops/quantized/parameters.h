@@ -37,10 +37,6 @@ struct ParameterRun {
 // with a tensor of them that has its shape but for one to each block along that axis.
 ParameterRun FindParameterRun(const AxisSplit& x, int64_t block_size, int64_t first);
 
-// Quantises to uint8 with the parameters that just cover the numbers and zero, and sets those.
-void QuantizeDynamically(const Tensor& x, uint8_t* out, float& scale, uint8_t& zero_point,
-                         ThreadPool& pool);
-
 }  // namespace sluice
 
 #endif  // SLUICE_GRAPH_ENGINE_OPS_QUANTIZED_PARAMETERS_H_

@@ -8,6 +8,7 @@
 #include "graph_engine/ops/quantized/parameters.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/tensor/narrow.h"
 
 namespace sluice {
@@ -42,6 +43,11 @@ class LinearBase : public Operator {
     if (block_size_ < 0) {
       attributes.Fail(InvalidArgument("block_size: expected 0 or more, found ", block_size_));
     }
+  }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    return Computing(IsVectorised(in, out[0]) ? "vector" : "plain", DType::kFloat32,
+                     {2, in[0].size()});
   }
 
  protected:
@@ -82,6 +88,8 @@ class LinearBase : public Operator {
   const std::optional<DType> output_type;
 
  private:
+  virtual bool IsVectorised(Tensors in, const Tensor& y) const = 0;
+
   ParameterRun RunAt(Tensors in, int64_t first) const {
     if (in[1].size() == 1) return {first, INT64_MAX, 0, 0};
     return FindParameterRun({in[0].shape(), FromFront(axis_, in[0].rank())}, block_size_, first);
@@ -120,9 +128,8 @@ class QuantizeLinear : public LinearBase {
   absl::Status Run(const RunContext& c) const override {
     const Tensor& x = c.in[0];
     const Tensor& y = c.out[0];
-    const DType precision = precision_.value_or(c.in[1].dtype());
-    const bool vectorised = x.dtype() == DType::kFloat32 && c.in[1].dtype() == DType::kFloat32 &&
-                            precision == DType::kFloat32 && kernels::IsByteInteger(y.dtype());
+    const DType precision = Precision(c.in);
+    const bool vectorised = IsVectorised(c.in, y);
     ForEachRun(c, [&](const ParameterRun& s) {
       if (vectorised) {
         kernels::Quantize(x.data<float>() + s.first, ForBytes(c.in, y.dtype(), s),
@@ -141,6 +148,13 @@ class QuantizeLinear : public LinearBase {
   }
 
  private:
+  DType Precision(Tensors in) const { return precision_.value_or(in[1].dtype()); }
+
+  bool IsVectorised(Tensors in, const Tensor& y) const override {
+    return in[0].dtype() == DType::kFloat32 && in[1].dtype() == DType::kFloat32 &&
+           Precision(in) == DType::kFloat32 && kernels::IsByteInteger(y.dtype());
+  }
+
   void Store(double quotient, double zero_point, const Tensor& y, int64_t index) const {
     if (IsFloat(y.dtype())) {
       // Adding zero would lose the sign of -0.
@@ -183,8 +197,7 @@ class DequantizeLinear : public LinearBase {
   absl::Status Run(const RunContext& c) const override {
     const Tensor& x = c.in[0];
     const Tensor& y = c.out[0];
-    const bool vectorised = kernels::IsByteInteger(x.dtype()) &&
-                            c.in[1].dtype() == DType::kFloat32 && y.dtype() == DType::kFloat32;
+    const bool vectorised = IsVectorised(c.in, y);
     ForEachRun(c, [&](const ParameterRun& s) {
       if (vectorised) {
         kernels::Dequantize(x.data<uint8_t>() + s.first, ForBytes(c.in, x.dtype(), s),
@@ -205,22 +218,11 @@ class DequantizeLinear : public LinearBase {
     });
     return absl::OkStatus();
   }
-};
 
-class DynamicQuantizeLinear : public Operator {
- public:
-  explicit DynamicQuantizeLinear(AttributeReader& /*attributes*/) {}
-
-  absl::Status Infer(InputTypes in, OutputTypes out) const override {
-    out[0].dims = in[0].dims;
-    out[1].dims = out[2].dims = Dims();
-    return absl::OkStatus();
-  }
-
-  absl::Status Run(const RunContext& c) const override {
-    QuantizeDynamically(c.in[0], c.out[0].data<uint8_t>(), *c.out[1].data<float>(),
-                        *c.out[2].data<uint8_t>(), c.pool);
-    return absl::OkStatus();
+ private:
+  bool IsVectorised(Tensors in, const Tensor& y) const override {
+    return kernels::IsByteInteger(in[0].dtype()) && in[1].dtype() == DType::kFloat32 &&
+           y.dtype() == DType::kFloat32;
   }
 };
 
@@ -235,7 +237,6 @@ const Registration kOperators[] = {
     Register<QuantizeLinear>("com.microsoft::QuantizeLinear", kQuantize, Domain::kMicrosoft),
     Register<DequantizeLinear>("DequantizeLinear", kDequantize),
     Register<DequantizeLinear>("com.microsoft::DequantizeLinear", kDequantize),
-    Register<DynamicQuantizeLinear>("DynamicQuantizeLinear", "float32 -> uint8, float32, uint8"),
 };
 
 }  // namespace

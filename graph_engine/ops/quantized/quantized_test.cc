@@ -132,7 +132,7 @@ TEST(QuantizedInferenceTest, BadOperandsAreRefused) {
       {"a: uint8[2,3], b: int8[4,5]", "y = MatMulInteger(a, b)", "cannot multiply"},
       {"a: uint8[2,3], b: int8[3,5], z: uint8[3]", "y = MatMulInteger(a, b, z)", "shape [2]"},
       {"a: uint8[2,3], b: int8[3,5], z: int8[3,1]", "y = MatMulInteger(a, b, _, z)", "shape [5]"},
-      {"x: uint8[1,4,5], w: int8[2,3,1]", "y = ConvInteger(x, w)", "expected shape [2,4,1]"},
+      {"x: uint8[1,4,5], w: int8[2,3,1]", "y = ConvInteger(x, w)", "expected 3 channels, found 4"},
       {"x: uint8[1,4,5], w: int8[3,2,1]", "y = ConvInteger(x, w) {group=2}", "2 groups"},
   };
   for (const auto& [inputs, body, message] : cases) {

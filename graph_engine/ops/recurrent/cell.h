@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <optional>
 
+#include "absl/functional/function_ref.h"
 #include "graph_engine/ops/recurrent/gate_function.h"
 #include "runtime/kernels/real_gemm.h"
-#include "runtime/threads/thread_pool.h"
 
 namespace sluice {
 
@@ -32,16 +32,15 @@ struct Cell {
   const CellSettings& settings;
   const GateFunction* functions;  // f, g and h.
   int64_t size;                   // Of the hidden state.
-  const T* weights;               // R, packed: the direct gates,
-  const T* late_weights;          // and the other.
-  const T* bias;                  // Rb. This and the next may be null.
-  const T* peepholes;
+  const T* peepholes;             // May be null.
+  // out = state R + Rb, for the columns from `first` on: those of the direct gates, or the others.
+  absl::FunctionRef<void(kernels::Rows<const T> state, int64_t first, kernels::Rows<T> out)>
+      multiply;
 
   // Advances `rows` rows of `hidden`, and of `memory` for an LSTM. `input(row)` gives X W + Wb, or
   // null to leave that row as it is. `work` has room for the gates of each row.
   template <typename Input>
-  void Step(int64_t rows, const Input& input, T* hidden, T* memory, T* work,
-            ThreadPool& pool) const {
+  void Step(int64_t rows, const Input& input, T* hidden, T* memory, T* work) const {
     const int64_t width = settings.gates() * size;
     const int64_t direct = settings.direct_gates() * size;
     const auto each = [&](auto body) {
@@ -49,8 +48,7 @@ struct Cell {
         if (const T* x = input(row)) body(x, work + row * width, row * size);
       }
     };
-    kernels::MultiplyRows({hidden, rows, size, size}, weights, bias, {work, rows, direct, width},
-                          pool);
+    multiply({hidden, rows, size, size}, 0, {work, rows, direct, width});
     if (settings.kind == CellKind::kRnn) {
       return each([&](const T* x, T* gate, int64_t at) {
         Open(functions[0], x, gate, size);
@@ -68,9 +66,7 @@ struct Cell {
       settings.linear_before_reset ? Times(reset, gates + 2 * size) : Times(hidden + at, reset);
     });
     if (!settings.linear_before_reset) {
-      kernels::MultiplyRows({work + size, rows, size, width}, late_weights,
-                            bias ? bias + direct : nullptr, {work + direct, rows, size, width},
-                            pool);
+      multiply({work + size, rows, size, width}, direct, {work + direct, rows, size, width});
     }
     each([&](const T* x, T* update, int64_t at) {
       T* candidate = update + 2 * size;

@@ -100,6 +100,58 @@ TEST(RecurrentTest, PackingAndThreadsChangeNoBit) {
   }
 }
 
+constexpr std::string_view kQuantizedLstm = R"( = "com.microsoft::DynamicQuantizeLSTM")";
+
+// A lone number is quantised exactly, so this follows GatesFollowTheirEquations.
+TEST(QuantizedLstmTest, TakesItsWeightsLessTheirZeroPointsAndScaled) {
+  EXPECT_EQ(Print(absl::StrCat(R"(
+    x = float32[1,1,1] {255} h = float32[1,1,1] {-255} c = float32[1,1,1] {10}
+    w = uint8[1,1,4] {9, 10, 12, 14} w_scale = float32[1] {2} w_zero = uint8[1] {7}
+    r = int8[1,1,4] {1, 2, 3, 3} r_scale = float32[1,4] {4, 3, 3, 4} r_zero = int8[1,4] {0, 0, 0, 0}
+    b = float32[1,8] {1, 0, 0, 0, 2, 0, 0, 0}
+    all, last, y)",
+                               kQuantizedLstm,
+                               R"((x, w, r, b, _, h, c, _, w_scale, w_zero, r_scale, r_zero)
+    {activations=["Affine","Affine","Affine"]})")),
+            "float32[1,1,1] {4080}");  // 255*10 + 3*510
+}
+
+TEST(QuantizedLstmTest, ARowDependsOnNoOtherNorOnThreadsOrPacking) {
+  const std::string rest = R"(, _, _, _, _, _, s, z, s, z) {direction="bidirectional"} )";
+  ModelOptions options;
+  options.disabled_passes = {"all"};
+  const Model model =
+      TestModel(absl::StrCat(R"(graph(x: float32[5,13,1]) {
+    w = int8[2,1,4] {50, -20, 90, 70, -60, 30, 80, -100} v = Identity(w)
+    s = float32[2] {0.01, 0.02} z = int8[2] {0, 3}
+    i = int64[1] {7} alone = Gather(x, i) {axis=1}
+    y)",
+                             kQuantizedLstm, "(x, w, w", rest, "unpacked", kQuantizedLstm,
+                             "(x, v, v", rest, "one", kQuantizedLstm, "(alone, w, w", rest,
+                             "picked = Gather(y, i) {axis=2} return y, unpacked, one, picked }"),
+                options)
+          .value();
+  const std::vector<Tensor> inputs = RandomInputs(model);
+  const std::vector<Tensor> results = RunOnce(model, inputs, 4).value();
+  EXPECT_TRUE(Identical(results[0], RunOnce(model, inputs).value()[0]));
+  EXPECT_TRUE(Identical(results[0], results[1]));
+  EXPECT_TRUE(Identical(results[2], results[3]));
+}
+
+TEST(QuantizedLstmTest, ChecksItsOperands) {
+  const std::string_view cases[][2] = {
+      {"(x, w, r)", "W_scale is missing"},
+      {"(x, r, r)", "W: expected shape [1,3,8]"},
+      {"(x, w, r, _, _, _, _, _, s, z, x, z)", "R_scale: expected shape [1,8]"},
+  };
+  for (const auto& [operands, error] : cases) {
+    EXPECT_THAT(
+        Infer("x: float32[t,n,3], w: int8[1,3,8], r: int8[1,2,8], s: float32[1], z: int8[1]",
+              absl::StrCat("y", kQuantizedLstm, operands)),
+        HasSubstr(error));
+  }
+}
+
 TEST(RecurrentTest, TakesAnEmptySequence) {
   EXPECT_EQ(Print("x = float32[0,2,1] {} w = float32[1,1,1] {1} all, y = RNN(x, w, w)"),
             "float32[1,2,1] {0, 0}");

@@ -1,10 +1,12 @@
 // Fourier transforms, computed as doubles. A signal's last axis has the real part, or both parts.
 #include <algorithm>
+#include <bit>
 
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
 #include "graph_engine/ops/signal/fft.h"
 #include "graph_engine/ops/signal/sizes.h"
+#include "graph_engine/ops/work/work.h"
 
 namespace sluice {
 namespace {
@@ -36,6 +38,12 @@ void Store(const Tensor& signal, int64_t parts, int64_t i, Complex value) {
 // The cost of one transform, as the pool counts it.
 int64_t Cost(int64_t length) { return 64 * length; }
 
+// The usual count, 5 n log2(n), for each of `count` transforms.
+Work FftWork(int64_t count, int64_t length) {
+  return Computing("fft", DType::kFloat64,
+                   {5, count, length, std::bit_width<uint64_t>(length - 1)});
+}
+
 class Dft : public Operator {
  public:
   explicit Dft(AttributeReader& attributes)
@@ -65,6 +73,11 @@ class Dft : public Operator {
 
   absl::StatusOr<int64_t> ScratchBytes(Tensors in, int threads) const override {
     return Fft::Bytes(Length(in), threads);
+  }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    if ((in.has(1) && !in[1].has_data()) || (in.has(2) && !in[2].has_data())) return {"fft"};
+    return FftWork(out[0].size() / out[0].dim(-1) / out[0].dim(Axis(in)), Length(in));
   }
 
   // The inverse is the conjugate of the transform of the conjugate, divided by the length.
@@ -141,6 +154,11 @@ class Stft : public Operator {
 
   absl::StatusOr<int64_t> ScratchBytes(Tensors in, int threads) const override {
     return Fft::Bytes(Length(in), threads);
+  }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    if (!in.has(2) && in.has(3) && !in[3].has_data()) return {"fft"};
+    return FftWork(out[0].dim(0) * out[0].dim(1), Length(in));
   }
 
   absl::Status Run(const RunContext& c) const override {

@@ -8,6 +8,7 @@
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/scratch.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/tensor/convert.h"
 
 namespace sluice {
@@ -43,6 +44,12 @@ class GridSample : public Operator {
     Scratch scratch;
     scratch.Take<Stencil::Term>({threads, kBlock, Stencil::Capacity(Image(in[0]), taps_)});
     return scratch.bytes();
+  }
+
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    if (taps_ == 1) return Reading(out[0].size(), in, out);
+    return Computing("plain", DType::kFloat64,
+                     {2, out[0].size(), Stencil::Capacity(Image(in[0]), taps_)});
   }
 
   absl::Status Run(const RunContext& c) const override {

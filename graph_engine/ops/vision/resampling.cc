@@ -15,6 +15,7 @@ Resampling::Resampling(AttributeReader& attributes)
            "asymmetric", "tf_crop_and_resize", "tf_half_pixel_for_nn"})),
       rounding_(attributes.Choice<Rounding>(
           "nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"})),
+      rounds_by_scale_(attributes.Flag("round_by_scale")),
       cubic_slope_(attributes.Float("cubic_coeff_a", -0.75F)),
       antialias_(attributes.Flag("antialias")),
       exclude_outside_(attributes.Flag("exclude_outside")) {}
@@ -62,10 +63,12 @@ int64_t Resampling::Nearest(const ResizeAxis& axis, int64_t index) const {
   const double x =
       Bounded(std::max(axis.input, axis.output) < (1 << 22) ? Locate<float>(axis, index)
                                                             : Locate<double>(axis, index));
-  const double rounded = rounding_ == Rounding::kHalfDown ? std::ceil(x - 0.5)
-                         : rounding_ == Rounding::kHalfUp ? std::floor(x + 0.5)
-                         : rounding_ == Rounding::kDown   ? std::floor(x)
-                                                          : std::ceil(x);
+  const Rounding by_scale = axis.scale < 1 ? Rounding::kUp : Rounding::kDown;
+  const Rounding rounding = rounds_by_scale_ ? by_scale : rounding_;
+  const double rounded = rounding == Rounding::kHalfDown ? std::ceil(x - 0.5)
+                         : rounding == Rounding::kHalfUp ? std::floor(x + 0.5)
+                         : rounding == Rounding::kDown   ? std::floor(x)
+                                                         : std::ceil(x);
   return std::clamp<int64_t>(static_cast<int64_t>(rounded), 0, axis.input - 1);
 }
 

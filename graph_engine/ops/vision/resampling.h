@@ -21,11 +21,13 @@ struct ResizeAxis {
 
 class Resampling {
  public:
-  // Reads mode, coordinate_transformation_mode, nearest_mode, cubic_coeff_a, antialias and
-  // exclude_outside.
+  // Reads mode, coordinate_transformation_mode, nearest_mode, round_by_scale, cubic_coeff_a,
+  // antialias and exclude_outside.
   explicit Resampling(AttributeReader& attributes);
 
   bool is_nearest() const { return mode_ == Mode::kNearest; }
+  // The inputs that an output is made of along one axis, without antialiasing.
+  int64_t taps() const { return mode_ == Mode::kCubic ? 4 : mode_ == Mode::kLinear ? 2 : 1; }
   // Whether the region counts.
   bool crops() const { return transformation_ == Transformation::kCropAndResize; }
 
@@ -64,6 +66,7 @@ class Resampling {
   Mode mode_;
   Transformation transformation_;
   Rounding rounding_;
+  bool rounds_by_scale_;  // Before operator set 11: up along an axis that shrinks, or else down.
   double cubic_slope_;
   bool antialias_;
   bool exclude_outside_;

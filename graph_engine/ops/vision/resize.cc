@@ -7,6 +7,7 @@
 #include "graph_engine/ops/shapes.h"
 #include "graph_engine/ops/vision/resampling.h"
 #include "graph_engine/ops/vision/resize_passes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/tensor/convert.h"
 
 namespace sluice {
@@ -37,7 +38,8 @@ class Resize : public Operator {
         policy_(attributes.Choice<Policy>("keep_aspect_ratio_policy",
                                           {"stretch", "not_larger", "not_smaller"})),
         axes_(attributes.Find<Shape>("axes").value_or(Shape())),
-        outside_(attributes.Float("extrapolation_value", 0)) {}
+        outside_(attributes.Float("extrapolation_value", 0)),
+        aligns_whole_length_(attributes.Flag("align_whole_length")) {}
 
   absl::Status Infer(InputTypes in, OutputTypes out) const override {
     const TensorType& x = in[kX];
@@ -81,6 +83,13 @@ class Resize : public Operator {
     return scratch.bytes();
   }
 
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    if (resampling_.is_nearest()) return Reading(out[0].size(), in, out);
+    int64_t axes = 0;
+    for (int64_t i = 0; i < in[kX].rank(); ++i) axes += in[kX].dim(i) != out[0].dim(i);
+    return Computing("plain", in[kX].dtype(), {2, resampling_.taps(), axes, out[0].size()});
+  }
+
   absl::Status Run(const RunContext& c) const override {
     ResizeAxes axes = Measure(c.in);
     // ONNX's own cases align the unrounded length there, and ONNX Runtime the rounded one.
@@ -88,8 +97,8 @@ class Resize : public Operator {
       return axis.output > 1 && axis.scale < 1 &&
              static_cast<float>(axis.scale * axis.input) != axis.output;
     };
-    if (resampling_.aligns_corners() && !resampling_.is_nearest() && !IsGiven(c.in, kSizes) &&
-        std::ranges::any_of(axes, is_ambiguous)) {
+    if (resampling_.aligns_corners() && !aligns_whole_length_ && !resampling_.is_nearest() &&
+        !IsGiven(c.in, kSizes) && std::ranges::any_of(axes, is_ambiguous)) {
       return Unimplemented(
           "align_corners with scales that shrink an axis to a fractional length is ",
           "not supported, as runtimes disagree on it; give sizes in place of scales");
@@ -199,6 +208,7 @@ class Resize : public Operator {
   Policy policy_;
   Shape axes_;
   float outside_;
+  bool aligns_whole_length_;  // The importer knows that the model means what ONNX Runtime computes.
 };
 
 const Registration kOperators[] = {

@@ -9,6 +9,7 @@
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/scalar.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 
 namespace sluice {
 namespace {
@@ -84,6 +85,12 @@ class RoiAlign : public Operator {
     SLUICE_RETURN_IF_ERROR(CheckDims("rois", in[1], {Dim::Unknown(), 4}));
     out[0].dims = {in[1].dim(0), in[0].dim(1), height_, width_};
     return CheckDims("batch_indices", in[2], {in[1].dim(0)});
+  }
+
+  // Four multiply-adds a sample. Where the regions choose their number, a bin counts for one.
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    const int64_t samples = std::max<int64_t>(samples_, 1);
+    return Computing("plain", in[0].dtype(), {8, samples, samples, out[0].size()});
   }
 
   absl::Status Run(const RunContext& c) const override {

@@ -27,6 +27,18 @@ TEST(ResizeTest, AlignsTheCornersOfTheRoundedLengthOrRefuses) {
   EXPECT_THAT(resize("0.8"), testing::HasSubstr("give sizes in place of scales"));
 }
 
+TEST(ResizeTest, AlignsTheWholeLengthIfThatIsMeant) {
+  EXPECT_EQ(Print(R"(x = float32[3] {0, 3, 6} s = float32[1] {0.8} y = Resize(x, _, s)
+    {mode="linear", coordinate_transformation_mode="align_corners", align_whole_length=1})"),
+            "float32[2] {0, 6}");
+}
+
+TEST(ResizeTest, OldOperatorSetsRoundEachAxisByItsScale) {
+  EXPECT_EQ(Print(R"(x = float32[3,2] {0, 1, 2, 3, 4, 5} s = float32[2] {0.7, 1.5}
+    y = Resize(x, _, s) {coordinate_transformation_mode="asymmetric", round_by_scale=1})"),
+            "float32[2,3] {0, 0, 1, 4, 4, 5}");
+}
+
 TEST(ResizeTest, TakesOtherTypes) {
   EXPECT_EQ(
       Print(R"(x = uint8[2] {0, 255} s = int64[1] {4} y = Resize(x, _, _, s) {mode="linear"})"),

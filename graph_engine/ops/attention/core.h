@@ -1,7 +1,7 @@
 // What the attention operators share: heads, the cache of keys and values, and the steps that turn
 // a row of products into weights.
-#ifndef SLUICE_GRAPH_ENGINE_OPS_MICROSOFT_ATTENTION_CORE_H_
-#define SLUICE_GRAPH_ENGINE_OPS_MICROSOFT_ATTENTION_CORE_H_
+#ifndef SLUICE_GRAPH_ENGINE_OPS_ATTENTION_CORE_H_
+#define SLUICE_GRAPH_ENGINE_OPS_ATTENTION_CORE_H_
 
 #include <cstdint>
 #include <optional>
@@ -37,6 +37,10 @@ absl::Status CheckHeadsAgree(const Dims& query, const Dims& key, const Dims& val
 
 // For a node whose first inputs are queries, keys and values, and whose past keys are input `past`.
 kernels::AttentionShape ShapeOfAttention(Tensors in, int64_t heads, int64_t key_heads, size_t past);
+
+// That of the two products, for every key.
+Work AttentionWork(const kernels::AttentionShape& shape,
+                   std::string_view kernel = "grouped_attention");
 
 // The rows of the past keys and values, which are input `first` and the next: both or neither.
 // `key` and `value` are the HeadDims of the new ones.
@@ -90,4 +94,4 @@ void RecordScores(const kernels::ScoreRow& row, const Tensor& out);
 
 }  // namespace sluice
 
-#endif  // SLUICE_GRAPH_ENGINE_OPS_MICROSOFT_ATTENTION_CORE_H_
+#endif  // SLUICE_GRAPH_ENGINE_OPS_ATTENTION_CORE_H_

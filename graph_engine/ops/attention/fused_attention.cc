@@ -3,8 +3,10 @@
 
 #include <algorithm>
 
+#include "graph_engine/ops/attention/core.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/loop_nest.h"
 
 namespace sluice {
@@ -29,6 +31,10 @@ class Attention : public Operator {
 
   absl::StatusOr<int64_t> ScratchBytes(Tensors in, int threads) const override {
     return kernels::AttentionScratchBytes(Sizes(in), threads);
+  }
+
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    return AttentionWork(Sizes(in), "attention");
   }
 
   absl::Status Run(const RunContext& c) const override {

@@ -1,9 +1,10 @@
-#include "graph_engine/ops/microsoft/attention_core.h"
+#include "graph_engine/ops/attention/core.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/activation.h"
 #include "runtime/kernels/arithmetic.h"
 #include "runtime/kernels/normalize.h"
@@ -83,6 +84,12 @@ kernels::AttentionShape ShapeOfAttention(Tensors in, int64_t heads, int64_t key_
           .keys = value.rows + (in.has(past) ? in[past].dim(2) : 0),
           .key_size = query.size,
           .value_size = value.size};
+}
+
+Work AttentionWork(const kernels::AttentionShape& shape, std::string_view kernel) {
+  return Computing(
+      kernel, DType::kFloat32,
+      {2, shape.batch, shape.heads, shape.queries, shape.keys, shape.key_size + shape.value_size});
 }
 
 absl::StatusOr<Dim> PastRows(InputTypes in, size_t first, const Dims& key, const Dims& value) {

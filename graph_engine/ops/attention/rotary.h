@@ -1,6 +1,6 @@
 // Rotary position embedding: pairs of a head's numbers turn by angles that depend on a position.
-#ifndef SLUICE_GRAPH_ENGINE_OPS_MICROSOFT_ROTARY_H_
-#define SLUICE_GRAPH_ENGINE_OPS_MICROSOFT_ROTARY_H_
+#ifndef SLUICE_GRAPH_ENGINE_OPS_ATTENTION_ROTARY_H_
+#define SLUICE_GRAPH_ENGINE_OPS_ATTENTION_ROTARY_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -15,6 +15,9 @@ class Rotary {
  public:
   // `size` is that of a head.
   static absl::Status Check(InputTypes in, size_t first, int64_t rank, const Dim& size);
+
+  // The bytes of the tables that are left when `tokens` rows of each are read.
+  static int64_t UnreadBytes(Tensors in, size_t first, int64_t tokens);
 
   // A pair is two neighbours if `interleaved`, or else one number from each half.
   Rotary(Tensors in, size_t first, bool interleaved);
@@ -35,4 +38,4 @@ class Rotary {
 
 }  // namespace sluice
 
-#endif  // SLUICE_GRAPH_ENGINE_OPS_MICROSOFT_ROTARY_H_
+#endif  // SLUICE_GRAPH_ENGINE_OPS_ATTENTION_ROTARY_H_

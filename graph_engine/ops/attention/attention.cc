@@ -1,11 +1,12 @@
-// ONNX's own Attention, which is here for the core that it shares with com.microsoft's.
+// ONNX's Attention.
 #include <algorithm>
 #include <cmath>
 #include <optional>
 
-#include "graph_engine/ops/microsoft/attention_core.h"
+#include "graph_engine/ops/attention/core.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 
 namespace sluice {
 namespace {
@@ -56,6 +57,10 @@ class Attention : public Operator {
 
   absl::StatusOr<int64_t> ScratchBytes(Tensors in, int threads) const override {
     return Arrays(in, nullptr, threads).bytes();
+  }
+
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    return AttentionWork(ShapeOfAttention(in, heads_, key_heads_, kPast));
   }
 
   absl::Status Run(const RunContext& c) const override {

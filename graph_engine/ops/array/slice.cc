@@ -1,4 +1,4 @@
-// Operators that cut out a regular part of a tensor, or find positions in it.
+// Cutting a regular part out of a tensor.
 #include <algorithm>
 #include <limits>
 #include <numeric>
@@ -6,6 +6,7 @@
 #include "graph_engine/ops/array/elements.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 #include "runtime/kernels/copy.h"
 #include "runtime/kernels/loop_nest.h"
 
@@ -77,6 +78,10 @@ class Slice : public Operator {
     return absl::OkStatus();
   }
 
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    return Reading(out[0].size(), in, out);
+  }
+
   absl::Status Run(const RunContext& c) const override {
     const Tensor& in = c.in[0];
     Shape strides = kernels::DenseStrides(in.shape());
@@ -96,44 +101,8 @@ class Slice : public Operator {
   }
 };
 
-class NonZero : public Operator {
- public:
-  explicit NonZero(AttributeReader& /*attributes*/) {}
-
-  bool sizes_own_outputs() const override { return true; }
-
-  absl::Status Infer(InputTypes in, OutputTypes out) const override {
-    out[0].dims = {in[0].rank(), Dim::Unknown()};
-    return absl::OkStatus();
-  }
-
-  absl::Status Run(const RunContext& c) const override {
-    if (c.in[0].dtype() == DType::kString) return Find<std::string_view>(c);
-    return VisitDType(c.in[0].dtype(), [&]<typename T>() { return Find<T>(c); });
-  }
-
- private:
-  template <typename T>
-  static absl::Status Find(const RunContext& c) {
-    const Tensor& in = c.in[0];
-    const int64_t count = in.size() - std::ranges::count(in.values<T>(), T{});
-    SLUICE_RETURN_IF_ERROR(c.services->AllocateOutput(0, {in.rank(), count}));
-    Shape index(in.rank(), 0);
-    int64_t found = 0;
-    for (T value : in.values<T>()) {
-      for (int64_t axis = 0; axis < in.rank() && value != T{}; ++axis) {
-        c.out[0].data<int64_t>()[axis * count + found] = index[axis];
-      }
-      found += value != T{};
-      kernels::NextIndex(index, in.shape());
-    }
-    return absl::OkStatus();
-  }
-};
-
 const Registration kOperators[] = {
     Register<Slice>("Slice", "any, index, index, index?, index? -> any"),
-    Register<NonZero>("NonZero", "plain|string -> int64"),
 };
 
 }  // namespace

@@ -1,59 +1,11 @@
-#include "graph_engine/ops/microsoft/rotary.h"
-
-#include <algorithm>
-
-#include "graph_engine/ops/microsoft/attention_core.h"
-#include "graph_engine/ops/microsoft/refusals.h"
+// RotaryEmbedding, as ONNX and as com.microsoft define it.
+#include "graph_engine/ops/attention/core.h"
+#include "graph_engine/ops/attention/rotary.h"
 #include "graph_engine/ops/registry.h"
 #include "graph_engine/ops/shapes.h"
+#include "graph_engine/ops/work/work.h"
 
 namespace sluice {
-
-absl::Status Rotary::Check(InputTypes in, size_t first, int64_t rank, const Dim& size) {
-  if (!in.has(first) || !in.has(first + 1)) {
-    return InvalidArgument("cos_cache or sin_cache is missing");
-  }
-  SLUICE_RETURN_IF_ERROR(CheckRank("cos_cache", in[first], rank, rank));
-  const Dim turned = in[first].dim(-1) * 2;
-  if (turned.is_constant() && size.is_constant() && turned.value() > size.value()) {
-    return InvalidArgument("cos_cache: expected at most ", size.value() / 2, " columns, found ",
-                           in[first].dim(-1));
-  }
-  return CheckDims("sin_cache", in[first + 1], *in[first].dims);
-}
-
-Rotary::Rotary(Tensors in, size_t first, bool interleaved)
-    : cosines_(in[first].data<float>()),
-      sines_(in[first + 1].data<float>()),
-      positions_(AxisSplit(in[first].shape(), in[first].rank() - 1).outer),
-      pairs_(in[first].dim(-1)),
-      interleaved_(interleaved) {}
-
-absl::Status Rotary::CheckPositions(int64_t first, int64_t count) const {
-  if (first >= 0 && first <= positions_ - count) return absl::OkStatus();
-  return InvalidArgument("expected positions from 0 to ", positions_ - 1, ", found ",
-                         first < 0 ? first : std::max(first, positions_));
-}
-
-void Rotary::Turn(const float* in, int64_t position, float* out, int64_t size) const {
-  const float* cosines = cosines_ + position * pairs_;
-  const float* sines = sines_ + position * pairs_;
-  const auto turn = [&, pairs = pairs_](int64_t step, int64_t gap) {
-    for (int64_t i = 0; i < pairs; ++i) {
-      const float x = in[i * step];
-      const float y = in[i * step + gap];
-      out[i * step] = x * cosines[i] - y * sines[i];
-      out[i * step + gap] = y * cosines[i] + x * sines[i];
-    }
-  };
-  if (interleaved_) {
-    turn(2, 1);
-  } else {
-    turn(1, pairs_);
-  }
-  if (in != out) std::copy(in + 2 * pairs_, in + size, out + 2 * pairs_);
-}
-
 namespace {
 
 // ONNX's, whose positions come last. Without them, the tables have a row for each token.
@@ -92,10 +44,18 @@ class RotaryEmbedding : public Operator {
     return CheckBroadcastsTo("position_ids", in[positions_], Dims{x.dim(0), x.dim(-2)});
   }
 
+  // A pair takes four products and two sums.
+  Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
+    const int64_t tokens = in[0].dim(0) * in[0].dim(-2);
+    const int64_t pairs = in[tables_].dim(-1);
+    Work work = Computing("plain", DType::kFloat32, {6, tokens, HeadCount(in), pairs});
+    work.bytes = BytesOf(in) + BytesOf(out) - Rotary::UnreadBytes(in, tables_, tokens);
+    return work;
+  }
+
   absl::Status Run(const RunContext& c) const override {
     const Rotary rotary(c.in, tables_, interleaved_);
-    const int64_t heads =
-        heads_ > 0 || c.in[0].rank() == 4 ? heads_ : c.in[0].dim(2) / (2 * c.in[tables_].dim(-1));
+    const int64_t heads = HeadCount(c.in);
     const HeadTensor x(c.in[0], heads);
     const HeadTensor y(c.out[0], heads);
     // A position on its own is that of each item's first token.
@@ -125,6 +85,11 @@ class RotaryEmbedding : public Operator {
   }
 
  private:
+  int64_t HeadCount(Tensors in) const {
+    if (in[0].rank() == 4) return in[0].dim(1);
+    return heads_ > 0 ? heads_ : in[0].dim(2) / (2 * in[tables_].dim(-1));
+  }
+
   size_t tables_;
   size_t positions_;
   int64_t heads_;
@@ -136,7 +101,9 @@ class MicrosoftRotaryEmbedding : public RotaryEmbedding {
  public:
   explicit MicrosoftRotaryEmbedding(AttributeReader& attributes)
       : RotaryEmbedding(attributes, 2, 1) {
-    RefuseFlags(attributes, {"is_packed_batching"});
+    if (attributes.Flag("is_packed_batching")) {
+      attributes.Fail(Unimplemented("attribute 'is_packed_batching' is not supported"));
+    }
     if (attributes.Float("scale", 1) != 1) {
       attributes.Fail(Unimplemented("a scale other than 1 is not supported"));
     }
