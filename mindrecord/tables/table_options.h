@@ -53,6 +53,7 @@ struct TableOptions {
   std::optional<char> decimal;         // '.' or ','. The other may then group thousands.
   std::optional<int64_t> header_rows;  // The first holds the names.
   std::optional<int64_t> skip_footer;  // Rows at the end.
+  bool quotes = true;                  // Whether a cell that begins with a quote ends with one.
 
   // Called now and then while OpenTable reads the table through, with the rows so far.
   std::function<void(int64_t)> progress;

@@ -22,10 +22,12 @@ namespace sluice::mindrecord {
 
 struct TableInfo {
   Schema schema;
-  // The schema's column numbers, in the order that the file has them.
+  // The schema's column numbers, in the order of the option `columns`, or else of the file.
   std::vector<int> file_order;
   // Bad rows count too.
   int64_t num_rows = 0;
+  // In a folder of images, the files that are not.
+  int64_t num_stray_files = 0;
   // Rough upper bounds on what the rows take as records.
   int64_t total_bytes = 0;
   int64_t max_row_bytes = 0;

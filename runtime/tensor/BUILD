@@ -68,7 +68,10 @@ cc_library(
         "npy_text.cc",
         "npy_text.h",
     ],
-    hdrs = ["npy.h"],
+    hdrs = [
+        "npy.h",
+        "npy_rows.h",
+    ],
     deps = [
         ":tensor",
         "//runtime/base:arithmetic",

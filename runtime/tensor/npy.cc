@@ -8,6 +8,7 @@
 #include <charconv>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
@@ -17,6 +18,7 @@
 #include "runtime/base/file.h"
 #include "runtime/base/status.h"
 #include "runtime/base/text.h"
+#include "runtime/tensor/npy_rows.h"
 #include "runtime/tensor/npy_text.h"
 
 namespace sluice {
@@ -208,26 +210,58 @@ absl::StatusOr<Tensor> FromFortranOrder(const Tensor& stored) {
   return stored.dtype() == DType::kString ? result.Clone() : result;
 }
 
+absl::StatusOr<Layout> ReadLayout(const InputFile& file) {
+  std::string start(std::min<uint64_t>(file.size(), kMaxPrefixLength + kMaxHeaderLength), '\0');
+  SLUICE_RETURN_IF_ERROR(file.ReadAt(0, std::as_writable_bytes(std::span(start))));
+  return Annotate(ParseLayout(start, static_cast<int64_t>(file.size())), file.path());
+}
+
+// From the elements as the file has them.
+absl::StatusOr<Tensor> Decode(const Layout& layout, Tensor tensor) {
+  if (layout.big_endian) SwapByteOrder(tensor);
+  if (layout.dtype == DType::kBool) NormalizeBools(tensor);
+  if (layout.text_width > 0) {
+    SLUICE_ASSIGN_OR_RETURN(tensor, FromPaddedText(tensor));
+  }
+  if (layout.fortran_order) return FromFortranOrder(tensor);
+  return tensor;
+}
+
 }  // namespace
 
 absl::StatusOr<Tensor> ReadNpy(const std::string& path) {
   SLUICE_ASSIGN_OR_RETURN(const InputFile file, InputFile::Open(path));
-  std::string start(std::min<uint64_t>(file.size(), kMaxPrefixLength + kMaxHeaderLength), '\0');
-  SLUICE_RETURN_IF_ERROR(file.ReadAt(0, std::as_writable_bytes(std::span(start))));
-  SLUICE_ASSIGN_OR_RETURN(const Layout layout,
-                          Annotate(ParseLayout(start, static_cast<int64_t>(file.size())), path));
-
+  SLUICE_ASSIGN_OR_RETURN(const Layout layout, ReadLayout(file));
   SLUICE_ASSIGN_OR_RETURN(Tensor tensor,
                           Annotate(Tensor::Allocate(layout.dtype, StoredShape(layout)), path));
   SLUICE_RETURN_IF_ERROR(
       file.ReadAt(layout.data_offset, std::span(tensor.bytes(), tensor.byte_size())));
-  if (layout.big_endian) SwapByteOrder(tensor);
-  if (layout.dtype == DType::kBool) NormalizeBools(tensor);
-  if (layout.text_width > 0) {
-    SLUICE_ASSIGN_OR_RETURN(tensor, Annotate(FromPaddedText(tensor), path));
+  return Annotate(Decode(layout, std::move(tensor)), path);
+}
+
+absl::StatusOr<Shape> ReadNpyShape(const InputFile& file) {
+  SLUICE_ASSIGN_OR_RETURN(const Layout layout, ReadLayout(file));
+  return layout.shape;
+}
+
+absl::StatusOr<Tensor> ReadNpyRows(const InputFile& file, Range rows) {
+  SLUICE_ASSIGN_OR_RETURN(Layout layout, ReadLayout(file));
+  if (layout.shape.empty() || rows.begin < 0 || rows.size() < 0 || rows.end > layout.shape[0]) {
+    return InvalidArgument(file.path(), ": expected rows ", rows.begin, " to ", rows.end,
+                           ", found the shape ", ShapeToString(layout.shape));
   }
-  if (layout.fortran_order) return Annotate(FromFortranOrder(tensor), path);
-  return tensor;
+  const int64_t all_rows = std::exchange(layout.shape[0], rows.size());
+  SLUICE_ASSIGN_OR_RETURN(
+      Tensor tensor, Annotate(Tensor::Allocate(layout.dtype, StoredShape(layout)), file.path()));
+  // In Fortran order the first axis is the fastest, so each element of a row has a run of its own.
+  const int64_t runs = layout.fortran_order ? NumElements(std::span(layout.shape).subspan(1)) : 1;
+  for (int64_t run = 0; tensor.size() > 0 && run < runs; ++run) {
+    const int64_t run_bytes = tensor.byte_size() / runs;
+    const int64_t offset = (run * all_rows + rows.begin) * (run_bytes / rows.size());
+    SLUICE_RETURN_IF_ERROR(file.ReadAt(layout.data_offset + offset,
+                                       std::span(tensor.bytes() + run * run_bytes, run_bytes)));
+  }
+  return Annotate(Decode(layout, std::move(tensor)), file.path());
 }
 
 bool FitsNpy(const Tensor& tensor) {

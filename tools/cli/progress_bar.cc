@@ -29,6 +29,9 @@ size_t UsableWidth() {
 }  // namespace
 
 std::string FormatProgress(int64_t done, int64_t total, double seconds, size_t width) {
+  if (total == ProgressBar::kUnknownTotal) {
+    return absl::StrCat(done, " rows checked").substr(0, width);
+  }
   constexpr int64_t kCells = 20;
   const int64_t percent = total > 0 ? done * 100 / total : 100;
   std::string text = absl::StrFormat("%3d%%  %d/%d rows", percent, done, total);

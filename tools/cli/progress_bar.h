@@ -16,6 +16,9 @@ std::string FormatProgress(int64_t done, int64_t total, double seconds, size_t w
 // it at a time.
 class ProgressBar {
  public:
+  // While the rows are still being counted.
+  static constexpr int64_t kUnknownTotal = -1;
+
   explicit ProgressBar(int64_t total_rows);
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;

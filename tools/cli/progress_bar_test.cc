@@ -21,6 +21,10 @@ TEST(FormatProgressTest, GuessesNoRateBeforeTheFirstRow) {
   EXPECT_EQ(FormatProgress(0, 5, 3, 79), "[....................]   0%  0/5 rows");
 }
 
+TEST(FormatProgressTest, OnlyCountsWhileTheTotalIsUnknown) {
+  EXPECT_EQ(FormatProgress(512, ProgressBar::kUnknownTotal, 3, 79), "512 rows checked");
+}
+
 TEST(FormatProgressTest, DropsTheBarOnANarrowTerminal) {
   EXPECT_EQ(FormatProgress(500, 2000, 10, 19), " 25%  500/2000 rows");
 }

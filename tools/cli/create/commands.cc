@@ -2,6 +2,8 @@
 
 namespace sluice::cli {
 
-std::vector<Command> CreateCommands() { return {}; }
+Command RecordCreateCommand();
+
+std::vector<Command> CreateCommands() { return {RecordCreateCommand()}; }
 
 }  // namespace sluice::cli

@@ -1,0 +1,10 @@
+cc_test(
+    name = "create_test",
+    size = "small",
+    srcs = ["create_test.cc"],
+    deps = [
+        "//runtime/base:file",
+        "//tests/e2e:program",
+        "//third_party:json",
+    ],
+)
