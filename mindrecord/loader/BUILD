@@ -48,3 +48,21 @@ cc_library(
         "//third_party:json",
     ],
 )
+
+cc_test(
+    name = "loader_test",
+    size = "small",
+    srcs = [
+        "loader_test.cc",
+        "order_test.cc",
+        "prefetcher_test.cc",
+    ],
+    tags = ["threaded"],
+    deps = [
+        ":loader",
+        ":order",
+        "//mindrecord/testing:fixture",
+        "//runtime/testing:test",
+        "//third_party:absl",
+    ],
+)
