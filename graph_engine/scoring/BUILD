@@ -1,21 +1,37 @@
 cc_library(
     name = "dataset",
-    srcs = [
-        "image_folder.cc",
-        "image_folder.h",
-        "open_dataset.cc",
-    ],
-    hdrs = [
-        "dataset.h",
-        "open_dataset.h",
-    ],
+    hdrs = ["dataset.h"],
     visibility = ["//:applications"],
     deps = [
-        "//mindrecord:reader",
         "//mindrecord:schema",
-        "//runtime/base:file",
+        "//runtime/base:arithmetic",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "open_dataset",
+    srcs = ["open_dataset.cc"],
+    hdrs = ["open_dataset.h"],
+    visibility = ["//:applications"],
+    deps = [
+        ":dataset",
+        "//mindrecord:reader",
+        "//mindrecord/tables:image_folder",
         "//runtime/base:status",
         "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "table_dataset",
+    srcs = ["table_dataset.cc"],
+    hdrs = ["table_dataset.h"],
+    visibility = ["//:applications"],
+    deps = [
+        ":dataset",
+        "//mindrecord/tables:table_reader",
+        "//runtime/base:status",
     ],
 )
 
@@ -23,8 +39,11 @@ cc_test(
     name = "dataset_test",
     size = "small",
     srcs = ["dataset_test.cc"],
+    tags = ["threaded"],
     deps = [
-        ":dataset",
+        ":open_dataset",
+        ":table_dataset",
+        "//mindrecord/tables:table_reader",
         "//mindrecord/testing:fixture",
         "//runtime/base:file",
         "//runtime/testing:test",
@@ -89,17 +108,21 @@ cc_library(
     srcs = [
         "batch_layout.cc",
         "binding.cc",
+        "column_list.cc",
         "feed.cc",
     ],
     hdrs = [
         "batch_layout.h",
         "binding.h",
+        "column_list.h",
         "feed.h",
     ],
     deps = [
         ":cast",
+        ":dataset",
         "//graph_engine/ir",
         "//mindrecord:schema",
+        "//mindrecord/tables:column_names",
         "//runtime/base:status",
         "//runtime/image:decode",
         "//runtime/image:preprocess",
@@ -124,8 +147,12 @@ cc_library(
         "batch_runner.cc",
         "batch_runner.h",
         "label.cc",
+        "row_cells.cc",
+        "row_cells.h",
         "row_json.cc",
         "row_json.h",
+        "row_scorer.cc",
+        "row_scorer.h",
         "score.cc",
     ],
     hdrs = [
@@ -143,7 +170,9 @@ cc_library(
         "//mindrecord:schema",
         "//runtime/base:arithmetic",
         "//runtime/base:status",
+        "//runtime/base:text",
         "//runtime/image:preprocess",
+        "//runtime/spans",
         "//runtime/tensor",
         "//runtime/tensor:json",
         "//runtime/threads",
@@ -157,7 +186,7 @@ cc_test(
     srcs = ["score_test.cc"],
     tags = ["threaded"],
     deps = [
-        ":dataset",
+        ":open_dataset",
         ":score",
         "//graph_engine/testing:onnx_file",
         "//mindrecord/testing:fixture",

@@ -64,6 +64,13 @@ absl::StatusOr<BatchLayout> FindBatchLayout(std::span<const Feed> feeds,
   return layout;
 }
 
+TensorType RowType(const TensorType& output, bool has_batch_axis) {
+  if (has_batch_axis && IsContainer(output.dtype)) return {ItemType(output.dtype)};
+  TensorType row = {output.dtype, output.dims};
+  if (has_batch_axis && row.dims) row.dims->erase(row.dims->begin());
+  return row;
+}
+
 int64_t DefaultBatchSize(std::span<const Feed> feeds) {
   // Small rows share the fixed cost of a run. A large row has work enough by itself, and more of
   // them would only push activations out of the cache.

@@ -26,6 +26,9 @@ struct BatchLayout {
 absl::StatusOr<BatchLayout> FindBatchLayout(std::span<const Feed> feeds,
                                             std::span<const Port> outputs);
 
+// What one row has of an output.
+TensorType RowType(const TensorType& output, bool has_batch_axis);
+
 // For a model that leaves the choice.
 int64_t DefaultBatchSize(std::span<const Feed> feeds);
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/base/status.h"
+#include "runtime/spans/span.h"
 
 namespace sluice {
 namespace {
@@ -48,6 +49,7 @@ void BatchRunner::RunGroup(std::span<const Inputs> rows, std::span<const size_t>
     RunGroup(rows, group.subspan(group.size() / 2), on_row);
     return;
   }
+  SLUICE_SPAN("scoring", "format", std::ssize(group));
   std::vector<Tensor> parts(outputs->size());
   for (size_t row = 0; row < group.size(); ++row) {
     for (size_t i = 0; i < parts.size(); ++i) {
@@ -59,6 +61,7 @@ void BatchRunner::RunGroup(std::span<const Inputs> rows, std::span<const size_t>
 
 absl::StatusOr<std::span<const Tensor>> BatchRunner::StackAndRun(std::span<const Inputs> rows,
                                                                  std::span<const size_t> group) {
+  SLUICE_SPAN("scoring", "infer", std::ssize(group));
   const int64_t size = layout_.fixed_size.value_or(std::ssize(group));
   Inputs inputs;
   for (size_t i = 0; i < stacks_.size(); ++i) {

@@ -1,4 +1,4 @@
-// Choosing the column that feeds each input of a model.
+// Choosing the columns that feed each input of a model.
 #ifndef SLUICE_GRAPH_ENGINE_SCORING_BINDING_H_
 #define SLUICE_GRAPH_ENGINE_SCORING_BINDING_H_
 
@@ -10,20 +10,27 @@
 
 #include "absl/status/statusor.h"
 #include "graph_engine/ir/tensor_type.h"
+#include "graph_engine/scoring/dataset.h"
 #include "graph_engine/scoring/feed.h"
-#include "mindrecord/schema.h"
 #include "runtime/image/preprocess.h"
 
 namespace sluice {
 
-// One feed for each of `inputs`, in their order. An input takes the column that `chosen` gives for
-// it, or else the column of its own name, or else the only one that fits it, among those that are
-// neither `label` nor taken by another input.
-absl::StatusOr<std::vector<Feed>> BindColumns(const mindrecord::Schema& schema,
-                                              std::span<const Port> inputs,
-                                              const std::map<std::string, std::string>& chosen,
-                                              const std::optional<Preprocessing>& preprocessing,
-                                              const std::string& label);
+// By the name of an input: its columns, as FindColumns takes them.
+using Bindings = std::map<std::string, std::vector<std::string>>;
+
+struct Binding {
+  std::vector<Feed> feeds;         // One for each input, in their order.
+  std::vector<std::string> notes;  // The choices that the user should check.
+};
+
+// An input takes the columns that `chosen` gives for it, or else the column of its own name. The
+// other inputs choose among the columns that are neither `label` nor taken: the only one that fits,
+// or else all the single values of a table, if they are as many as a row of the input has.
+absl::StatusOr<Binding> BindColumns(const DatasetInfo& data, std::span<const Port> inputs,
+                                    const Bindings& chosen,
+                                    const std::optional<Preprocessing>& preprocessing,
+                                    const std::string& label);
 
 }  // namespace sluice
 

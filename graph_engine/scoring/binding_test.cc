@@ -13,7 +13,10 @@ namespace {
 using mindrecord::Field;
 using mindrecord::FieldType;
 using ::testing::ElementsAre;
+using ::testing::HasSubstr;
 using ::testing::Optional;
+
+constexpr size_t kFirst[] = {0};
 
 Dim Batch() { return Dim::Symbol("batch"); }
 Dim Length() { return Dim::Symbol("length"); }
@@ -50,15 +53,15 @@ TEST(FeedTest, ReshapesButNeverTransposes) {
 
 TEST(FeedTest, ChecksTheShapeOfEachRow) {
   const auto feed = Feed::Between(FloatArray("c", {-1}), Floats("x", {Batch(), 2}), std::nullopt);
-  EXPECT_OK(feed->Convert(Tensor::From<float>({2}, {1, 2})));
-  EXPECT_THAT(feed->Convert(Tensor::From<float>({3}, {1, 2, 3})),
+  EXPECT_OK(feed->Convert({Tensor::From<float>({2}, {1, 2})}, kFirst));
+  EXPECT_THAT(feed->Convert({Tensor::From<float>({3}, {1, 2, 3})}, kFirst),
               IsError("column \"c\": expected a row of input \"x\", which is float32[batch,2], "
                       "found float32[3]"));
 }
 
 absl::StatusOr<Tensor> Converted(FieldType from, const mindrecord::Value& value, DType to) {
   const auto feed = Feed::Between({"c", from}, {"x", {to, {{Batch()}}}}, std::nullopt);
-  return feed ? feed->Convert(value) : InvalidArgument("does not fit");
+  return feed ? feed->Convert({value}, kFirst) : InvalidArgument("does not fit");
 }
 
 TEST(FeedTest, ConvertsOnlyValuesThatSurvive) {
@@ -79,7 +82,7 @@ TEST(FeedTest, ConvertsOnlyValuesThatSurvive) {
 TEST(FeedTest, GivesPixelsTheInputsLayoutAndType) {
   const auto pixels = [](const TensorType& type) {
     return Feed::Between({"c", FieldType::kBytes}, {"x", type}, Preprocessing{.rescale = 2})
-        ->Convert(EncodePng({1, 2}, {1, 2, 3, 4, 5, 6}))
+        ->Convert({EncodePng({1, 2}, {1, 2, 3, 4, 5, 6})}, kFirst)
         .value();
   };
   EXPECT_TRUE(Identical(pixels({DType::kFloat32, {{Batch(), 3, Length(), Length()}}}),
@@ -88,27 +91,52 @@ TEST(FeedTest, GivesPixelsTheInputsLayoutAndType) {
                         Tensor::From<uint8_t>({1, 2, 3}, {1, 2, 3, 4, 5, 6})));
 }
 
+absl::StatusOr<Tensor> Stacked(const std::vector<Field>& fields, const mindrecord::Row& row,
+                               DType to) {
+  constexpr size_t kPlaces[] = {1, 0};
+  return Feed::Stacking(fields, {"x", {to, {{Batch(), 1, 2}}}})->Convert(row, kPlaces);
+}
+
+TEST(FeedTest, StacksColumnsOfMixedTypes) {
+  using enum FieldType;
+  EXPECT_TRUE(Identical(
+      Stacked({{"a", kInt32}, {"b", kFloat64}}, {0.1, (1 << 24) + 1}, DType::kFloat32).value(),
+      Tensor::From<float>({1, 2}, {0x1p24F, 0.1F})));
+  EXPECT_TRUE(
+      Identical(Stacked({{"a", kInt32}, {"b", kInt64}}, {INT64_MAX, 3}, DType::kInt64).value(),
+                Tensor::From<int64_t>({1, 2}, {3, INT64_MAX})));
+  EXPECT_TRUE(
+      Identical(Stacked({{"a", kString}, {"b", kString}}, {"y", "x"}, DType::kString).value(),
+                Tensor::FromStrings({1, 2}, {"x", "y"}).value()));
+  EXPECT_THAT(Stacked({{"a", kInt32}, {"b", kInt32}}, {256, 1}, DType::kUint8),
+              IsError("column \"b\": expected values that uint8 can hold, found 256"));
+}
+
 struct Choices {
-  std::map<std::string, std::string> chosen;
+  Bindings chosen;
   std::optional<Preprocessing> preprocessing;
   std::string label;
+  std::vector<int> file_order;
 };
 
 // The columns, in the order of the inputs, or the error.
 std::string Bound(std::vector<Field> fields, const std::vector<Port>& inputs,
                   const Choices& choices = {}) {
-  const absl::StatusOr<std::vector<Feed>> feeds = BindColumns(
-      {std::move(fields)}, inputs, choices.chosen, choices.preprocessing, choices.label);
-  if (!feeds.ok()) return std::string(feeds.status().message());
+  const absl::StatusOr<Binding> binding =
+      BindColumns({.schema = {std::move(fields)}, .file_order = choices.file_order}, inputs,
+                  choices.chosen, choices.preprocessing, choices.label);
+  if (!binding.ok()) return std::string(binding.status().message());
   std::string names;
-  for (const Feed& feed : *feeds) names += feed.field().name;
+  for (const Feed& feed : binding->feeds) {
+    for (const Field& field : feed.fields()) names += field.name;
+  }
   return names;
 }
 
 TEST(BindColumnsTest, AChoiceBeatsANameWhichBeatsAFit) {
   const std::vector<Field> fields = {IntList("a"), IntList("b"), IntList("c")};
   EXPECT_EQ(Bound(fields, {Tokens("x"), Tokens("b"), Tokens("a")}), "cba");
-  EXPECT_EQ(Bound(fields, {Tokens("b"), Tokens("a")}, {.chosen = {{"a", "b"}}}), "bb");
+  EXPECT_EQ(Bound(fields, {Tokens("b"), Tokens("a")}, {.chosen = {{"a", {"b"}}}}), "bb");
 }
 
 TEST(BindColumnsTest, OneSettledInputSettlesTheNext) {
@@ -140,9 +168,9 @@ TEST(BindColumnsTest, SaysWhyNoColumnFits) {
 }
 
 TEST(BindColumnsTest, RefusesUnknownNames) {
-  EXPECT_EQ(Bound({IntList("a")}, {Tokens("x"), Tokens("y")}, {.chosen = {{"a", "x"}}}),
+  EXPECT_EQ(Bound({IntList("a")}, {Tokens("x"), Tokens("y")}, {.chosen = {{"a", {"x"}}}}),
             "expected --bind to name an input of the model (x, y), found \"a\"");
-  EXPECT_EQ(Bound({IntList("a")}, {Tokens("x")}, {.chosen = {{"x", "b"}}}),
+  EXPECT_EQ(Bound({IntList("a")}, {Tokens("x")}, {.chosen = {{"x", {"b"}}}}),
             "no column \"b\"; found a int32[-1]");
 }
 
@@ -151,11 +179,64 @@ TEST(BindColumnsTest, ImagesAndPreprocessingNeedEachOther) {
   const Choices imagenet = {.preprocessing = ImageNetPreprocessing()};
   EXPECT_EQ(Bound(fields, {Floats("x", {Batch(), 3, 224, 224})}, imagenet), "data");
   EXPECT_THAT(Bound(fields, {Floats("x", {Batch(), 3, 224, 224})}),
-              testing::HasSubstr("data (bytes, which need --preprocess"));
+              HasSubstr("data (bytes, which need --preprocess"));
   EXPECT_THAT(Bound(fields, {Floats("x", {Batch(), 3, 299, 299})}, imagenet),
-              testing::HasSubstr("which are float32[3,224,224] after preprocessing"));
+              HasSubstr("which are float32[3,224,224] after preprocessing"));
   EXPECT_THAT(Bound({IntList("a")}, {Tokens("x")}, imagenet),
-              testing::HasSubstr("expected a column of image files for --preprocess"));
+              HasSubstr("expected a column of image files for --preprocess"));
+}
+
+// A table with the columns s, c, a, d and b, of which s is text.
+std::string BoundInTable(const std::vector<Port>& inputs, Choices choices = {}) {
+  using enum FieldType;
+  choices.file_order = {4, 2, 0, 3, 1};
+  return Bound({{"a", kInt64}, {"b", kFloat64}, {"c", kFloat64}, {"d", kInt32}, {"s", kString}},
+               inputs, choices);
+}
+
+TEST(BindColumnsTest, ATablesColumnsFillAnInputOfJustTheirNumber) {
+  EXPECT_EQ(BoundInTable({Floats("x", {Batch(), 4})}), "cadb");
+  EXPECT_EQ(BoundInTable({Floats("x", {Batch(), 2, 2})}), "cadb");
+  EXPECT_EQ(BoundInTable({Floats("x", {Batch(), 3})}, {.label = "d"}), "cab");
+  EXPECT_EQ(BoundInTable({Floats("x", {Batch(), 3}), Floats("a", {Batch()})}), "cdba");
+  EXPECT_EQ(BoundInTable({Floats("x", {Batch(), 3})}),
+            "expected 3 columns for input \"x\" (float32[batch,3]), found 4 that fit (c, a, d, b); "
+            "give them in the model's order with --bind=x=A,B,... or --bind=x=FIRST..LAST");
+  EXPECT_THAT(BoundInTable({Floats("x", {Batch(), 5})}), HasSubstr("and 1 of another type (s)"));
+  EXPECT_THAT(BoundInTable({Floats("x", {Batch(), Length()})}), HasSubstr("found only a (int64)"));
+}
+
+TEST(BindColumnsTest, ColumnsAreListedOrGivenAsRanges) {
+  const auto bound = [](const std::vector<std::string>& columns) {
+    return BoundInTable({Floats("x", {Batch(), 3})}, {.chosen = {{"x", columns}}});
+  };
+  EXPECT_EQ(bound({"b", "a", "b"}), "bab");
+  EXPECT_EQ(bound({"a..b"}), "adb");
+  EXPECT_EQ(bound({"b", "c..a"}), "bca");
+  EXPECT_THAT(bound({"b..a"}), HasSubstr("in the file's order, found \"b..a\""));
+  EXPECT_THAT(bound({"c..b"}), HasSubstr("has elements, found 4 (c, a, d, b)"));
+  EXPECT_THAT(bound({"s..a"}), HasSubstr("column \"s\": expected single values"));
+  EXPECT_THAT(bound({"a..z"}), HasSubstr("no column \"z\""));
+}
+
+// By name, f10 would come before f2.
+TEST(BindColumnsTest, NoOrderIsGuessedForRecords) {
+  const std::vector<Field> fields = {{"f10", FieldType::kFloat32}, {"f2", FieldType::kFloat32}};
+  const std::vector inputs = {Floats("x", {Batch(), 2})};
+  EXPECT_THAT(Bound(fields, inputs), HasSubstr("give them in the model's order"));
+  EXPECT_THAT(Bound(fields, inputs, {.chosen = {{"x", {"f10..f2"}}}}), HasSubstr("keeps no order"));
+  EXPECT_EQ(Bound(fields, inputs, {.chosen = {{"x", {"f2", "f10"}}}}), "f2f10");
+}
+
+TEST(BindColumnsTest, NamesMatchWhateverTheirPunctuation) {
+  const std::vector<Field> fields = {{"a", FieldType::kFloat32}, {"w_cm", FieldType::kFloat32}};
+  EXPECT_EQ(Bound(fields, {Floats("w__cm_", {Batch()})}), "w_cm");
+  EXPECT_EQ(Bound(fields, {Floats("x", {Batch()})}, {.chosen = {{"x", {"w (cm)"}}}}), "w_cm");
+}
+
+TEST(BindColumnsTest, SaysHowToReadDigitsAsText) {
+  EXPECT_THAT(BoundInTable({{"a", {DType::kString, {{Batch(), 1}}}}}),
+              HasSubstr("found int64, which --types=a:string reads as text"));
 }
 
 // Every input is fed rows of [2].

@@ -5,28 +5,42 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "mindrecord/schema.h"
+#include "runtime/base/arithmetic.h"
 
 namespace sluice {
 
-// Thread-safe.
+struct DatasetInfo {
+  std::string name;  // Stands for the data set in messages.
+  mindrecord::Schema schema;
+  // The column numbers as the file has them. Empty if it has no order of its own.
+  std::vector<int> file_order;
+  int64_t num_rows = 0;
+  std::vector<std::string> notes;  // What the user should be told.
+};
+
+struct DataRow {
+  int64_t place = 0;  // For DescribeRow.
+  // An error names the file and the place, and does not stop other rows from being read.
+  absl::StatusOr<mindrecord::Row> values;
+};
+
+// Read once, from start to end. Thread-safe.
 class Dataset {
  public:
   virtual ~Dataset() = default;
 
-  // Stands for the data set in messages.
-  virtual const std::string& name() const = 0;
-  virtual const mindrecord::Schema& schema() const = 0;
-  virtual int64_t num_rows() const = 0;
+  virtual const DatasetInfo& info() const = 0;
 
-  // The values of `columns`, which are distinct, in that order. An error names the file and the
-  // row, and does not stop other rows from being read.
-  virtual absl::StatusOr<mindrecord::Row> Read(int64_t row, std::span<const int> columns) const = 0;
+  // The values of `columns`, which are distinct, in that order. Each row is asked for once, and a
+  // call may wait until all earlier rows have been. After an error no later row can be read.
+  virtual absl::StatusOr<std::vector<DataRow>> Read(Range rows, std::span<const int> columns) = 0;
 
-  // "data/train.mindrecord2: row 1207", as errors begin.
-  virtual std::string DescribeRow(int64_t row) const = 0;
+  // "data/train.mindrecord2: row 1207" or "people.csv: line 12", as errors begin.
+  virtual std::string DescribeRow(int64_t place) const = 0;
 
   // Whether `path` is one of the data set's files, under any name.
   virtual bool HasFile(const std::string& path) const = 0;

@@ -1,6 +1,8 @@
 #include "graph_engine/scoring/feed.h"
 
 #include <algorithm>
+#include <type_traits>
+#include <variant>
 
 #include "graph_engine/scoring/cast.h"
 #include "runtime/base/status.h"
@@ -71,22 +73,49 @@ std::optional<Shape> Reshape(Shape found, const Shape& wanted) {
   return std::nullopt;
 }
 
+// The values at `places`, which are numbers.
+template <typename T>
+absl::StatusOr<Tensor> Gather(const mindrecord::Row& row, std::span<const size_t> places) {
+  SLUICE_ASSIGN_OR_RETURN(Tensor tensor, Tensor::Allocate(DTypeOf<T>(), {std::ssize(places)}));
+  T* next = tensor.data<T>();
+  const auto append = [&]<typename Value>(const Value& value) {
+    if constexpr (std::is_arithmetic_v<Value>) *next++ = static_cast<T>(value);
+  };
+  for (const size_t place : places) std::visit(append, row[place]);
+  return tensor;
+}
+
 }  // namespace
 
 std::optional<Feed> Feed::Between(const Field& field, const Port& input,
                                   const std::optional<Preprocessing>& preprocessing) {
   const std::optional<Source> source = SourceOf(field, input.type, preprocessing);
   if (!source || !CanBecome(source->dtype, input.type.dtype)) return std::nullopt;
-  Feed feed(field, input);
+  Feed feed({field}, input);
   feed.preprocessing_ = preprocessing.value_or(Preprocessing());
+  if (!feed.Accept(source->shape)) return std::nullopt;
+  return feed;
+}
+
+bool Feed::CanStack(const Field& field, const Port& input) {
+  return !field.is_blob() && CanBecome(field.dtype().value_or(DType::kString), input.type.dtype);
+}
+
+std::optional<Feed> Feed::Stacking(std::vector<Field> fields, const Port& input) {
+  Feed feed(std::move(fields), input);
+  if (!feed.Accept({std::ssize(feed.fields_)})) return std::nullopt;
+  return feed;
+}
+
+bool Feed::Accept(const Shape& shape) {
   for (const bool has_batch_axis : {true, false}) {
-    feed.has_batch_axis_ = has_batch_axis;
-    if (const std::optional<Shape> shape = feed.FitShape(source->shape)) {
-      feed.row_shape_ = *shape;
-      return feed;
+    has_batch_axis_ = has_batch_axis;
+    if (const std::optional<Shape> fitted = FitShape(shape)) {
+      row_shape_ = *fitted;
+      return true;
     }
   }
-  return std::nullopt;
+  return false;
 }
 
 std::string Feed::DescribeColumn(const Field& field, const Port& input,
@@ -98,16 +127,39 @@ std::string Feed::DescribeColumn(const Field& field, const Port& input,
                       " after preprocessing");
 }
 
-absl::StatusOr<Tensor> Feed::Convert(const mindrecord::Value& value) const {
-  absl::StatusOr<Tensor> tensor = Decode(value);
-  if (tensor.ok()) tensor = Fit(*tensor);
-  return Annotate(std::move(tensor), "column \"", field_.name, "\"");
+absl::StatusOr<Tensor> Feed::Convert(const mindrecord::Row& row,
+                                     std::span<const size_t> places) const {
+  if (places.size() == 1) {
+    absl::StatusOr<Tensor> tensor = Decode(row[places.front()]);
+    if (tensor.ok()) tensor = Fit(*tensor);
+    return Annotate(std::move(tensor), "column \"", fields_.front().name, "\"");
+  }
+  absl::StatusOr<Tensor> tensor = Stack(row, places);
+  if (tensor.ok()) return tensor->Reshaped(row_shape_);
+  for (size_t i = 0; i < places.size(); ++i) {
+    SLUICE_RETURN_IF_ERROR(
+        Annotate(Stack(row, places.subspan(i, 1)).status(), "column \"", fields_[i].name, "\""));
+  }
+  return tensor;
+}
+
+absl::StatusOr<Tensor> Feed::Stack(const mindrecord::Row& row,
+                                   std::span<const size_t> places) const {
+  const DType dtype = input_.type.dtype;
+  if (dtype == DType::kString) {
+    std::vector<std::string> texts;
+    for (const size_t place : places) texts.push_back(std::get<std::string>(row[place]));
+    return Tensor::FromStrings({std::ssize(places)}, std::move(texts));
+  }
+  SLUICE_ASSIGN_OR_RETURN(const Tensor wide, IsFloat(dtype) ? Gather<double>(row, places)
+                                                            : Gather<int64_t>(row, places));
+  return CastWithoutLoss(wide, dtype);
 }
 
 absl::StatusOr<Tensor> Feed::Decode(const mindrecord::Value& value) const {
-  if (field_.type == FieldType::kString)
-    return Tensor::FromStrings({}, {std::get<std::string>(value)});
-  if (field_.type != FieldType::kBytes) return *mindrecord::ToTensor(value);
+  const FieldType type = fields_.front().type;
+  if (type == FieldType::kString) return Tensor::FromStrings({}, {std::get<std::string>(value)});
+  if (type != FieldType::kBytes) return *mindrecord::ToTensor(value);
   SLUICE_ASSIGN_OR_RETURN(Image image, DecodeImage(std::get<std::string>(value)));
   return Preprocess(std::move(image), preprocessing_,
                     PixelFormatFor(input_.type, preprocessing_.channels));

@@ -1,10 +1,12 @@
-// How the values of one column become one input of a model.
+// How the values of one column, or of several side by side, become one input of a model.
 #ifndef SLUICE_GRAPH_ENGINE_SCORING_FEED_H_
 #define SLUICE_GRAPH_ENGINE_SCORING_FEED_H_
 
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "graph_engine/ir/tensor_type.h"
@@ -23,28 +25,39 @@ class Feed {
   static std::optional<Feed> Between(const mindrecord::Field& field, const Port& input,
                                      const std::optional<Preprocessing>& preprocessing);
 
+  // Whether `field` is one number or string that can be an element of `input`.
+  static bool CanStack(const mindrecord::Field& field, const Port& input);
+  // Two or more columns that CanStack, as a flat array. For a floating-point input all are taken as
+  // floats, since "3" and "3.0" in a table mean the same. Nothing, if their number does not fit.
+  static std::optional<Feed> Stacking(std::vector<mindrecord::Field> fields, const Port& input);
+
   // What `field` has to offer to `input`, for messages: "int32[4]".
   static std::string DescribeColumn(const mindrecord::Field& field, const Port& input,
                                     const std::optional<Preprocessing>& preprocessing);
 
-  const mindrecord::Field& field() const { return field_; }
+  const std::vector<mindrecord::Field>& fields() const { return fields_; }
   const Port& input() const { return input_; }
   // Whether the input's first axis counts rows. Otherwise a row's value is the whole input.
   bool has_batch_axis() const { return has_batch_axis_; }
   // The shape of a row's tensor, with Field::kFreeDim where rows may differ.
   const Shape& row_shape() const { return row_shape_; }
 
-  // One row's part of the input, without the batch axis. An error names the column.
-  absl::StatusOr<Tensor> Convert(const mindrecord::Value& value) const;
+  // One row's part of the input, without the batch axis. `places` say where the values of fields()
+  // are in `row`. An error names the column.
+  absl::StatusOr<Tensor> Convert(const mindrecord::Row& row, std::span<const size_t> places) const;
 
  private:
-  Feed(mindrecord::Field field, Port input) : field_(std::move(field)), input_(std::move(input)) {}
+  Feed(std::vector<mindrecord::Field> fields, Port input)
+      : fields_(std::move(fields)), input_(std::move(input)) {}
 
+  // Settles the batch axis and the row's shape. False if values of this shape cannot fit.
+  bool Accept(const Shape& shape);
   absl::StatusOr<Tensor> Decode(const mindrecord::Value& value) const;
+  absl::StatusOr<Tensor> Stack(const mindrecord::Row& row, std::span<const size_t> places) const;
   absl::StatusOr<Tensor> Fit(const Tensor& tensor) const;
   std::optional<Shape> FitShape(const Shape& found) const;
 
-  mindrecord::Field field_;
+  std::vector<mindrecord::Field> fields_;
   Port input_;
   Preprocessing preprocessing_;
   bool has_batch_axis_ = true;

@@ -25,7 +25,7 @@ inline constexpr int64_t kPendingItemsPerLane = 4;
 template <typename Item>
 absl::Status ProduceInOrder(int64_t count, int lanes,
                             absl::FunctionRef<Item(int64_t index, int lane)> produce,
-                            absl::FunctionRef<absl::Status(const Item&)> consume) {
+                            absl::FunctionRef<absl::Status(Item&)> consume) {
   const int64_t window = kPendingItemsPerLane * lanes;
   std::mutex mutex;  // Guards all below.
   std::condition_variable has_room;
@@ -46,7 +46,7 @@ absl::Status ProduceInOrder(int64_t count, int lanes,
       finished[index % window] = std::move(item);
       // The next item leaves its place before the lock is released, so no other lane gets in here.
       while (status.ok() && finished[consumed % window]) {
-        const Item next = *std::exchange(finished[consumed % window], std::nullopt);
+        Item next = *std::exchange(finished[consumed % window], std::nullopt);
         lock.unlock();
         absl::Status result = consume(next);
         lock.lock();

@@ -7,6 +7,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
+#include "graph_engine/scoring/batch_layout.h"
 #include "graph_engine/scoring/ranking.h"
 #include "runtime/base/status.h"
 
@@ -39,16 +40,19 @@ absl::StatusOr<int64_t> ClassNumber(const mindrecord::Value& label, int64_t clas
   return IsFloat(tensor->dtype()) ? refuse(number) : refuse(tensor->At<int64_t>(0));
 }
 
-// Keys and labels are compared as text, so 3, 3.0 and "3" are one class.
-absl::StatusOr<int64_t> FindKey(const mindrecord::Value& label, const Tensor& keys) {
+// Classes and labels are compared as text, so 3, 3.0 and "3" are one class.
+absl::StatusOr<std::string> LabelText(const mindrecord::Value& label) {
   const std::optional<Tensor> number = mindrecord::ToTensor(label);
-  if (number && number->size() != 1) {
+  if (!number) return std::get<std::string>(label);
+  if (number->size() != 1) {
     return InvalidArgument("expected one class, found ", number->TypeString());
   }
-  const std::string text = !number ? std::get<std::string>(label)
-                           : IsFloat(number->dtype())
-                               ? absl::StrFormat("%.17g", number->At<double>(0))
-                               : absl::StrCat(number->At<int64_t>(0));
+  return IsFloat(number->dtype()) ? absl::StrFormat("%.17g", number->At<double>(0))
+                                  : absl::StrCat(number->At<int64_t>(0));
+}
+
+absl::StatusOr<int64_t> FindKey(const mindrecord::Value& label, const Tensor& keys) {
+  SLUICE_ASSIGN_OR_RETURN(const std::string text, LabelText(label));
   for (int64_t i = 0; i < keys.size(); ++i) {
     if (keys.dtype() == DType::kString ? keys.data<std::string_view>()[i] == text
                                        : absl::AlphaNum(keys.data<int64_t>()[i]).Piece() == text) {
@@ -60,13 +64,9 @@ absl::StatusOr<int64_t> FindKey(const mindrecord::Value& label, const Tensor& ke
 }
 
 bool MayHoldScores(const TensorType& type, bool has_batch_axis) {
-  // A row's part of a sequence is one item.
-  const bool is_item = has_batch_axis && IsContainer(type.dtype);
-  const DType dtype = is_item ? ItemType(type.dtype) : type.dtype;
-  if (IsIndirect(dtype)) return IsScoreMap(dtype);
-  if (is_item || !type.dims) return true;
-  const Dims dims(type.dims->begin() + (has_batch_axis ? 1 : 0), type.dims->end());
-  const std::optional<Shape> row = TensorType{.dims = dims}.StaticShape();
+  const TensorType part = RowType(type, has_batch_axis);
+  if (IsIndirect(part.dtype)) return IsScoreMap(part.dtype);
+  const std::optional<Shape> row = part.StaticShape();
   return !row || IsScoreList(*row);
 }
 
@@ -87,6 +87,22 @@ absl::Status CheckClassScores(const Port& output, bool has_batch_axis) {
   return InvalidArgument("output \"", output.name,
                          "\": expected a score for each class to compare with --label, found ",
                          output.type.ToString(), "; --outputs can put another tensor first");
+}
+
+bool IsPrediction(const Port& output, bool has_batch_axis) {
+  const TensorType part = RowType(output.type, has_batch_axis);
+  const std::optional<Shape> row = part.StaticShape();
+  return !IsFloat(part.dtype) && !IsContainer(part.dtype) && row && NumElements(*row) == 1;
+}
+
+absl::StatusOr<bool> IsPredicted(const mindrecord::Value& label, const Tensor& prediction) {
+  SLUICE_ASSIGN_OR_RETURN(const std::string text, LabelText(label));
+  if (prediction.dtype() == DType::kString) return prediction.data<std::string_view>()[0] == text;
+  if (int64_t number = 0; absl::SimpleAtoi(text, &number)) {
+    return prediction.At<int64_t>(0) == number;
+  }
+  return InvalidArgument("expected a class number, as the model predicts, found \"",
+                         text.substr(0, kShownBytes), "\"");
 }
 
 absl::StatusOr<int64_t> RankOfLabel(const mindrecord::Value& label, const Tensor& scores) {

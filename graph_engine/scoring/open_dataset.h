@@ -1,4 +1,4 @@
-// Opening a data set of any kind.
+// The data sets whose rows many threads can read at once. table_dataset.h has the others.
 #ifndef SLUICE_GRAPH_ENGINE_SCORING_OPEN_DATASET_H_
 #define SLUICE_GRAPH_ENGINE_SCORING_OPEN_DATASET_H_
 

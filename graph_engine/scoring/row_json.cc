@@ -13,6 +13,8 @@ void AppendKey(size_t position, std::string_view key, std::string& out) {
   out += ':';
 }
 
+}  // namespace
+
 absl::Status AppendOutput(const Tensor& output, int64_t top_k, std::string& out) {
   if (top_k > 0 && IsScoreMap(output.dtype())) {
     SLUICE_ASSIGN_OR_RETURN(const Tensor top, TopEntries(output, top_k));
@@ -31,8 +33,6 @@ absl::Status AppendOutput(const Tensor& output, int64_t top_k, std::string& out)
   out += '}';
   return absl::OkStatus();
 }
-
-}  // namespace
 
 absl::StatusOr<std::string> RowToJson(int64_t row, std::span<const mindrecord::Field> fields,
                                       std::span<const mindrecord::Value> values,

@@ -12,9 +12,12 @@
 
 namespace sluice {
 
+// If `top_k` is positive, a floating-point output that is not a single number is written as
+// {"indices":[1],"values":[2.0]}, and a map of scores keeps its best entries.
+absl::Status AppendOutput(const Tensor& output, int64_t top_k, std::string& out);
+
 // {"row":7,"columns":{"label":3},"outputs":{"logits":[0.5,2.0]}} and a newline. `values` begin with
-// those of `fields`. If `top_k` is positive, each floating-point output that is not a single number
-// is written as {"indices":[1],"values":[2.0]}, and a map of scores keeps its best entries.
+// those of `fields`.
 absl::StatusOr<std::string> RowToJson(int64_t row, std::span<const mindrecord::Field> fields,
                                       std::span<const mindrecord::Value> values,
                                       std::span<const Port> ports, std::span<const Tensor> outputs,

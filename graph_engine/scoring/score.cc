@@ -6,148 +6,100 @@
 #include <algorithm>
 #include <deque>
 #include <utility>
-#include <vector>
 
 #include "graph_engine/scoring/batch_layout.h"
-#include "graph_engine/scoring/batch_runner.h"
-#include "graph_engine/scoring/binding.h"
+#include "graph_engine/scoring/column_list.h"
 #include "graph_engine/scoring/in_order.h"
 #include "graph_engine/scoring/label.h"
-#include "graph_engine/scoring/row_json.h"
+#include "graph_engine/scoring/row_scorer.h"
 #include "runtime/base/arithmetic.h"
 #include "runtime/base/status.h"
+#include "runtime/spans/span.h"
 
 namespace sluice {
 namespace {
 
-struct ScoredRow {
-  absl::Status status;
-  std::string line;
-  int64_t label_rank = 0;
-};
-
-using ScoredBatch = std::vector<ScoredRow>;
-
-// Scores any range of rows. Thread-safe.
-class RowScorer {
+// Counts batches and passes them on. One thread uses it at a time.
+class Deliverer {
  public:
-  RowScorer(const Model& model, const Dataset& data, std::vector<Feed> feeds,
-            const ScoringOptions& options, bool writes)
-      : model_(model), data_(data), feeds_(std::move(feeds)), options_(options), writes_(writes) {
-    for (const mindrecord::Field& field : data.schema().fields) {
-      if (!writes || field.is_blob()) continue;
-      scalars_.push_back(field);
-      columns_.push_back(*data.schema().Find(field.name));
-    }
-    for (const Feed& feed : feeds_) feed_places_.push_back(Place(feed.field().name));
-    if (!options.label.empty()) label_place_ = Place(options.label);
-  }
+  Deliverer(const Dataset& data, const CellLayout& cell_layout, bool skip_bad_rows,
+            const ScoringListener& listener, ScoringSummary& summary)
+      : data_(data),
+        cell_layout_(cell_layout),
+        skip_bad_rows_(skip_bad_rows),
+        listener_(listener),
+        summary_(summary) {}
 
-  ScoredBatch Score(Range rows, BatchRunner& runner) const {
-    ScoredBatch batch(rows.size());
-    // These three hold the rows that reach the model.
-    std::vector<int64_t> numbers;
-    std::vector<mindrecord::Row> values;
-    std::vector<BatchRunner::Inputs> inputs;
-    for (int64_t row = rows.begin; row < rows.end; ++row) {
-      absl::StatusOr<mindrecord::Row> read = data_.Read(row, columns_);
-      absl::StatusOr<BatchRunner::Inputs> converted =
-          read.ok() ? Convert(row, *read) : read.status();
-      if (!converted.ok()) {
-        batch[row - rows.begin].status = converted.status();
-        continue;
+  // If a row ends the job, those before it are still written.
+  absl::Status Deliver(std::vector<ScoredRow>& batch) {
+    SLUICE_SPAN("scoring", "write", std::ssize(batch));
+    absl::Status failure;
+    std::string lines;
+    std::vector<mindrecord::Row> cells;
+    for (ScoredRow& row : batch) {
+      if (row.status.ok() && listener_.write_table) row.status = CheckClasses(row);
+      if (row.status.ok()) {
+        ++summary_.scored_rows;
+        for (auto& [k, count] : summary_.correct) count += row.label_rank < k;
+        lines += row.line;
+        if (listener_.write_table) cells.push_back(std::move(row.cells.values));
+      } else if (skip_bad_rows_) {
+        ++summary_.skipped_rows;
+        if (listener_.skipped) listener_.skipped(row.status);
+      } else {
+        failure = row.status;
+        break;
       }
-      numbers.push_back(row);
-      values.push_back(*std::move(read));
-      inputs.push_back(*std::move(converted));
     }
-    runner.Run(inputs, [&](size_t i, const absl::StatusOr<std::span<const Tensor>>& outputs) {
-      ScoredRow& result = batch[numbers[i] - rows.begin];
-      const absl::Status status =
-          outputs.ok() ? Report(numbers[i], values[i], *outputs, result) : outputs.status();
-      if (!status.ok()) result.status = Annotate(status, data_.DescribeRow(numbers[i]));
-    });
-    return batch;
+    if (!lines.empty()) failure.Update(listener_.write(lines));
+    if (!cells.empty()) failure.Update(listener_.write_table(fields_, cells));
+    if (listener_.progress) listener_.progress(summary_.scored_rows + summary_.skipped_rows);
+    return failure;
   }
 
  private:
-  // Where a column is among those that are read, to which it is added if need be.
-  size_t Place(const std::string& name) {
-    const int column = *data_.schema().Find(name);
-    const size_t place = std::ranges::find(columns_, column) - columns_.begin();
-    if (place == columns_.size()) columns_.push_back(column);
-    return place;
+  // The first row settles the table's columns.
+  absl::Status CheckClasses(const ScoredRow& row) {
+    if (fields_.empty()) {
+      classes_ = row.cells.classes;
+      fields_ = cell_layout_.Fields(classes_);
+    }
+    if (row.cells.classes == classes_) return absl::OkStatus();
+    return InvalidArgument(data_.DescribeRow(row.place),
+                           ": expected scores of the same classes as in the first row, found ",
+                           "others, which only JSON Lines can hold");
   }
 
-  absl::StatusOr<BatchRunner::Inputs> Convert(int64_t row, const mindrecord::Row& values) const {
-    BatchRunner::Inputs inputs;
-    for (size_t i = 0; i < feeds_.size(); ++i) {
-      absl::StatusOr<Tensor> tensor = feeds_[i].Convert(values[feed_places_[i]]);
-      if (!tensor.ok()) return Annotate(tensor.status(), data_.DescribeRow(row));
-      inputs.push_back(*std::move(tensor));
-    }
-    return inputs;
-  }
-
-  absl::Status Report(int64_t row, const mindrecord::Row& values, std::span<const Tensor> outputs,
-                      ScoredRow& result) const {
-    if (label_place_) {
-      SLUICE_ASSIGN_OR_RETURN(result.label_rank,
-                              Annotate(RankOfLabel(values[*label_place_], outputs.front()),
-                                       "column \"", options_.label, "\""));
-    }
-    if (writes_) {
-      SLUICE_ASSIGN_OR_RETURN(
-          result.line, RowToJson(row, scalars_, values, model_.outputs(), outputs, options_.top_k));
-    }
-    return absl::OkStatus();
-  }
-
-  const Model& model_;
   const Dataset& data_;
-  std::vector<Feed> feeds_;
-  const ScoringOptions& options_;
-  bool writes_;
-  std::vector<mindrecord::Field> scalars_;
-  std::vector<int> columns_;  // What is read: scalars_, and then the rest.
-  std::vector<size_t> feed_places_;
-  std::optional<size_t> label_place_;
+  const CellLayout& cell_layout_;
+  bool skip_bad_rows_;
+  const ScoringListener& listener_;
+  ScoringSummary& summary_;
+  ClassNames classes_;
+  std::vector<mindrecord::Field> fields_;
 };
 
-absl::Status CheckLabel(const Model& model, const Dataset& data, const BatchLayout& layout,
-                        const std::string& label) {
-  SLUICE_ASSIGN_OR_RETURN(const int column, Annotate(data.schema().Find(label), data.name()));
-  SLUICE_RETURN_IF_ERROR(Annotate(CheckLabelColumn(data.schema().fields[column]), data.name()));
-  return Annotate(CheckClassScores(model.outputs().front(), layout.output_has_axis.front()),
-                  model.name());
+// The accuracies that the model's first output can give, each with a count of 0.
+absl::StatusOr<std::map<int64_t, int64_t>> Accuracies(const Model& model, const BatchLayout& layout,
+                                                      int64_t top_k) {
+  std::map<int64_t, int64_t> correct = {{1, 0}};
+  const Port& output = model.outputs().front();
+  if (IsPrediction(output, layout.output_has_axis.front())) return correct;
+  SLUICE_RETURN_IF_ERROR(
+      Annotate(CheckClassScores(output, layout.output_has_axis.front()), model.name()));
+  correct[5] = 0;
+  if (top_k > 0) correct[top_k] = 0;
+  return correct;
 }
 
-// Counts a batch and passes it on. If a row ends the job, those before it are still written.
-absl::Status Deliver(const ScoredBatch& batch, bool skip_bad_rows, const ScoringListener& listener,
-                     ScoringSummary& summary) {
-  absl::Status failure;
-  std::string lines;
-  for (const ScoredRow& row : batch) {
-    if (row.status.ok()) {
-      ++summary.scored_rows;
-      for (auto& [k, count] : summary.correct) count += row.label_rank < k;
-      lines += row.line;
-    } else if (skip_bad_rows) {
-      ++summary.skipped_rows;
-      if (listener.skipped) listener.skipped(row.status);
-    } else {
-      failure = row.status;
-      break;
-    }
-  }
-  if (!lines.empty()) failure.Update(listener.write(lines));
-  if (listener.progress) listener.progress(summary.scored_rows + summary.skipped_rows);
-  return failure;
+RowFormat FormatFor(const ScoringListener& listener) {
+  if (listener.write_table) return RowFormat::kCells;
+  return listener.write ? RowFormat::kJson : RowFormat::kNone;
 }
 
 }  // namespace
 
-absl::StatusOr<ScoringSummary> Score(const Model& model, const Dataset& data,
+absl::StatusOr<ScoringSummary> Score(const Model& model, Dataset& data,
                                      const ScoringOptions& options,
                                      const ScoringListener& listener) {
   if (options.threads < 1 || options.batch_size < 0 || options.top_k < 0) {
@@ -157,23 +109,36 @@ absl::StatusOr<ScoringSummary> Score(const Model& model, const Dataset& data,
     return InvalidArgument(model.name(), ": expected a model with inputs and outputs, found ",
                            model.inputs().size(), " and ", model.outputs().size());
   }
-  SLUICE_ASSIGN_OR_RETURN(const std::vector<Feed> feeds,
-                          Annotate(BindColumns(data.schema(), model.inputs(), options.bindings,
-                                               options.preprocessing, options.label),
-                                   data.name()));
-  SLUICE_ASSIGN_OR_RETURN(const BatchLayout layout,
-                          Annotate(FindBatchLayout(feeds, model.outputs()), model.name()));
-  ScoringSummary summary;
+  const DatasetInfo& info = data.info();
+  std::optional<int> label;
   if (!options.label.empty()) {
-    SLUICE_RETURN_IF_ERROR(CheckLabel(model, data, layout, options.label));
-    summary.correct = {{1, 0}, {5, 0}};
-    if (options.top_k > 0) summary.correct[options.top_k] = 0;
+    SLUICE_ASSIGN_OR_RETURN(label, Annotate(FindColumn(info.schema, options.label), info.name));
+    SLUICE_RETURN_IF_ERROR(Annotate(CheckLabelColumn(info.schema.fields[*label]), info.name));
   }
+  SLUICE_ASSIGN_OR_RETURN(
+      const Binding binding,
+      Annotate(BindColumns(info, model.inputs(), options.bindings, options.preprocessing,
+                           label ? info.schema.fields[*label].name : ""),
+               info.name));
+  SLUICE_ASSIGN_OR_RETURN(const BatchLayout layout,
+                          Annotate(FindBatchLayout(binding.feeds, model.outputs()), model.name()));
+  ScoringSummary summary;
+  if (label) {
+    SLUICE_ASSIGN_OR_RETURN(summary.correct, Accuracies(model, layout, options.top_k));
+  }
+  if (listener.note) std::ranges::for_each(binding.notes, listener.note);
 
-  const int64_t rows = data.num_rows();
+  const RowScorer scorer(model, layout, data, binding.feeds,
+                         {.format = FormatFor(listener), .top_k = options.top_k, .label = label});
+  const int64_t rows = info.num_rows;
   const int64_t size = summary.batch_size = layout.fixed_size.value_or(
-      options.batch_size > 0 ? options.batch_size : DefaultBatchSize(feeds));
-  if (rows == 0) return summary;
+      options.batch_size > 0 ? options.batch_size : DefaultBatchSize(binding.feeds));
+  if (rows == 0) {
+    if (listener.write_table) {
+      SLUICE_RETURN_IF_ERROR(listener.write_table(scorer.cell_layout().Fields({}), {}));
+    }
+    return summary;
+  }
   const int64_t batches = CeilDiv(rows, std::min(size, rows));
 
   // With fewer batches than threads, the spare threads work inside each lane's runs.
@@ -182,17 +147,15 @@ absl::StatusOr<ScoringSummary> Score(const Model& model, const Dataset& data,
   for (int lane = 0; lane < lanes; ++lane) {
     runners.emplace_back(model, layout, EvenPart(options.threads, lanes, lane).size());
   }
-  const RowScorer scorer(model, data, feeds, options, listener.write != nullptr);
+  Deliverer deliverer(data, scorer.cell_layout(), options.skip_bad_rows, listener, summary);
   SLUICE_RETURN_IF_ERROR(ProduceInOrder<ScoredBatch>(
       batches, lanes,
       [&](int64_t batch, int lane) {
         return scorer.Score({batch * size, std::min((batch + 1) * size, rows)}, runners[lane]);
       },
-      [&](const ScoredBatch& batch) {
-        return Deliver(batch, options.skip_bad_rows, listener, summary);
-      }));
+      [&](ScoredBatch& batch) { return batch.ok() ? deliverer.Deliver(*batch) : batch.status(); }));
   if (summary.scored_rows == 0) {
-    return InvalidArgument(data.name(), ": no row could be scored: ", rows, " skipped");
+    return InvalidArgument(info.name, ": no row could be scored: ", rows, " skipped");
   }
   return summary;
 }

@@ -11,19 +11,22 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "graph_engine/model.h"
+#include "graph_engine/scoring/binding.h"
 #include "graph_engine/scoring/dataset.h"
 #include "runtime/image/preprocess.h"
 
 namespace sluice {
 
 struct ScoringOptions {
-  // The column for an input. Inputs that are left out choose by name, or by what fits.
-  std::map<std::string, std::string> bindings;
+  // Inputs that are left out choose by name, or by what fits.
+  Bindings bindings;
   // Needed for a column of image files, and refused without one.
   std::optional<Preprocessing> preprocessing;
   // The column of true classes, with which the first output is compared.
@@ -42,6 +45,12 @@ struct ScoringOptions {
 struct ScoringListener {
   // Takes whole lines of {"row": 0, "columns": {...}, "outputs": {...}}. An error ends the job.
   std::function<absl::Status(std::string_view lines)> write;
+  // In place of `write`, takes rows of a table. `fields` are the same in each call, and there is at
+  // least one call.
+  std::function<absl::Status(const std::vector<mindrecord::Field>& fields,
+                             std::span<const mindrecord::Row> rows)>
+      write_table;
+  std::function<void(std::string_view note)> note;
   std::function<void(const absl::Status& reason)> skipped;
   std::function<void(int64_t rows_done)> progress;
 };
@@ -50,12 +59,13 @@ struct ScoringSummary {
   int64_t scored_rows = 0;
   int64_t skipped_rows = 0;
   int64_t batch_size = 0;
-  // With a label: for k of 1, 5 and top_k, the scored rows whose class is among the first k.
+  // With a label: for k of 1, 5 and top_k, the scored rows whose class is among the first k. A
+  // model that gives a class, and no scores, has only 1.
   std::map<int64_t, int64_t> correct;
 };
 
 // Results do not depend on `threads` or `batch_size`. Skipping every row is an error.
-absl::StatusOr<ScoringSummary> Score(const Model& model, const Dataset& data,
+absl::StatusOr<ScoringSummary> Score(const Model& model, Dataset& data,
                                      const ScoringOptions& options,
                                      const ScoringListener& listener);
 

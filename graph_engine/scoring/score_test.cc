@@ -272,5 +272,86 @@ TEST(ScoreTest, ALabelIsLookedUpAmongTheKeysOfAMap) {
   EXPECT_THAT(RankOfLabel(0, map), IsError("expected one of the model's 3 classes, found \"0\""));
 }
 
+TEST(ScoreTest, APredictedClassIsComparedWithTheLabel) {
+  constexpr std::string_view kArgMax =
+      "g (float[n,k] x) => (int64[n] y) { y = ArgMax<axis = 1, keepdims = 0>(x) }";
+  const Tensor second = List({0, 1});
+  const Result result = Job(kArgMax, Labelled(FieldType::kString),
+                            {{"1", second}, {"0", second}, {"cat", second}, {"7", second}})
+                            .Run({.label = "label", .skip_bad_rows = true});
+  ASSERT_OK(result.summary);
+  EXPECT_THAT(result.summary->correct, ElementsAre(Pair(1, 1)));
+  EXPECT_THAT(result.skipped, ElementsAre(HasSubstr("as the model predicts, found \"cat\"")));
+  EXPECT_TRUE(IsPredicted(3.0, Tensor::FromStrings({}, {"3"}).value()).value());
+}
+
+// The fields, and then the values of each row.
+std::vector<std::string> Cells(const Job& job, const ScoringOptions& options = {}) {
+  std::vector<std::string> lines(1);
+  const auto write = [&](const std::vector<mindrecord::Field>& fields, std::span<const Row> rows) {
+    lines[0] = Schema{fields}.ToString();
+    for (const Row& row : rows) {
+      EXPECT_EQ(row.size(), fields.size());
+      lines.emplace_back();
+      for (size_t i = 0; i < row.size(); ++i) {
+        if (i > 0) lines.back() += ' ';
+        AppendJson(fields[i], row[i], lines.back());
+      }
+    }
+    return absl::OkStatus();
+  };
+  const absl::Status status = job.Run(options, {.write_table = write}).status();
+  if (!status.ok()) lines.emplace_back(status.message());
+  return lines;
+}
+
+TEST(CellsTest, EachOutputGetsATypeThatATableHas) {
+  const Job job(R"(g (float[n,2] v) => (float16[n,2] h, bool[n,2] b, float[n,1] m, string[n,2] s) {
+                     h = Cast<to = 10>(v)
+                     b = Cast<to = 9>(v)
+                     m = ReduceMax<axes = [1]>(v)
+                     i = Cast<to = 7>(v)
+                     s = Cast<to = 8>(i)
+                   })",
+                Lists(), {{List({0, 2.5})}});
+  EXPECT_THAT(Cells(job), ElementsAre("row int64, h float32[2], b int32[2], m float32, s string",
+                                      R"(0 [0.0,2.5] [0,1] 2.5 "[\"0\",\"2\"]")"));
+}
+
+TEST(CellsTest, AnOutputWithTwoFreeAxesIsFlatBesideItsShape) {
+  const Job job(R"(g (float[n,k] x) => (float[n,k,k] y) <int64[1] one = {1}, int64[1] two = {2}> {
+                     a = Unsqueeze(x, one)
+                     b = Unsqueeze(x, two)
+                     y = Mul(a, b)
+                   })",
+                Lists(), {{List({1, 2})}, {List({3})}});
+  EXPECT_THAT(Cells(job), ElementsAre("row int64, y float32[-1], y_shape int64[-1]",
+                                      "0 [1.0,2.0,2.0,4.0] [2,2]", "1 [9.0] [1,1]"));
+}
+
+TEST(CellsTest, TheTopKAreTwoColumns) {
+  const Job job("g (float[n,3] x) => (float[n,3] y) { y = Add(x, x) }", Lists(),
+                {{List({1, 3, 2})}});
+  EXPECT_THAT(
+      Cells(job, {.top_k = 2}),
+      ElementsAre("row int64, y_indices int64[2], y_values float32[2]", "0 [1,2] [6.0,4.0]"));
+  EXPECT_THAT(Cells(job, {.top_k = 1}),
+              ElementsAre("row int64, y_indices int64, y_values float32", "0 1 6.0"));
+}
+
+TEST(CellsTest, NamesAreKeptApartEvenWithNoRows) {
+  using enum FieldType;
+  const Schema schema = {{{"output_y", kInt32}, {"row", kInt32}, Lists().fields[0], {"y", kInt32}}};
+  EXPECT_THAT(Cells(Job(kDouble, schema, {})),
+              ElementsAre("row int64, output_y int32, column_row int32, y int32, "
+                          "output_output_y float32[-1]"));
+}
+
+TEST(CellsTest, AnIntegerThatNoTableHoldsIsABadRow) {
+  const Job job("g (int64[n,k] x) => (uint64[n,k] y) { y = Cast<to = 13>(x) }",
+                Lists(FieldType::kInt64), {{List<int64_t>({-1})}});
+  EXPECT_THAT(Cells(job).back(), HasSubstr("row 0: output \"y\": expected an int64 for a table"));
+}
+
 }  // namespace
 }  // namespace sluice

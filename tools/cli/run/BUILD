@@ -24,17 +24,28 @@ cc_library(
         "//tools/cli:model_inputs",
         "//tools/cli:output",
         "//tools/cli:port_json",
+        "//tools/cli/profile:profile_flag",
     ],
 )
 
 cc_library(
     name = "run_data",
-    srcs = ["run_data.cc"],
+    srcs = [
+        "run_data.cc",
+        "score_output.cc",
+        "score_output.h",
+    ],
     hdrs = ["run_data.h"],
     deps = [
         "//graph_engine:model",
         "//graph_engine/scoring:dataset",
+        "//graph_engine/scoring:open_dataset",
         "//graph_engine/scoring:score",
+        "//graph_engine/scoring:table_dataset",
+        "//mindrecord:reader",
+        "//mindrecord/tables:table_options",
+        "//mindrecord/tables:table_reader",
+        "//mindrecord/tables:table_writer",
         "//runtime/base:file",
         "//runtime/base:status",
         "//runtime/image:preprocess_config",
@@ -45,5 +56,7 @@ cc_library(
         "//tools/cli:model_flags",
         "//tools/cli:output",
         "//tools/cli:progress_bar",
+        "//tools/cli/create:deferred_signals",
+        "//tools/cli/create:table_flags",
     ],
 )

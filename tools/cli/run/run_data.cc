@@ -2,10 +2,8 @@
 
 #include <unistd.h>
 
-#include <algorithm>
 #include <chrono>
 #include <cstdio>
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <utility>
@@ -16,61 +14,72 @@
 #include "graph_engine/model.h"
 #include "graph_engine/scoring/open_dataset.h"
 #include "graph_engine/scoring/score.h"
+#include "graph_engine/scoring/table_dataset.h"
 #include "nlohmann/json.hpp"
-#include "runtime/base/file.h"
 #include "runtime/base/status.h"
 #include "runtime/image/preprocess_config.h"
+#include "tools/cli/create/table_flags.h"
 #include "tools/cli/model_flags.h"
 #include "tools/cli/output.h"
 #include "tools/cli/progress_bar.h"
+#include "tools/cli/run/score_output.h"
 
-DEFINE_string(data, "", "Any file of a MindRecord data set, or a folder of images");
-DEFINE_string(bind, "", "The column for an input; by default, by name or by what fits");
+DEFINE_string(
+    data, "",
+    "Any file of a MindRecord data set, a folder of images, or a CSV, JSON Lines, Parquet, "
+    ".npy or TFRecord file");
+DEFINE_string(bind, "",
+              "The column for an input, or several as A,B,C or FIRST..LAST; by default, by name "
+              "or by what fits");
 DEFINE_string(preprocess, "",
               "How images become tensors: imagenet, or the model's preprocessor_config.json "
               "(Hugging Face) or config.json (timm)");
 DEFINE_string(label, "", "The column of true classes: report accuracy in place of the rows");
 DEFINE_int64(batch_size, 0, "The most rows in one run; by default, chosen by their size");
 DEFINE_int64(top_k, 0, "Write only the K greatest scores of an output, and their indices");
-DEFINE_string(on_error, "stop", "What a damaged or unfit row does");
 
 namespace sluice::cli {
 namespace {
 
+using mindrecord::TableFormat;
+
 // Far past any gain in speed. Each lane holds a batch, and a few more wait to be written.
 constexpr int64_t kMaxBatchSize = 65536;
 
-absl::StatusOr<std::map<std::string, std::string>> ReadBindings(const Invocation& invocation) {
-  std::map<std::string, std::string> bindings;
+// In "x=a,b,y=c", an item without "=" is one more column for the input before it.
+absl::StatusOr<Bindings> ReadBindings(const Invocation& invocation) {
+  Bindings bindings;
   for (const std::string& list : invocation.All("bind")) {
+    std::string input;
     for (const std::string_view item : absl::StrSplit(list, ',')) {
-      const std::pair<std::string, std::string> pair =
-          absl::StrSplit(item, absl::MaxSplits('=', 1));
-      if (pair.first.empty() || pair.second.empty()) {
+      const size_t equals = item.find('=');
+      const bool names_input = equals != std::string_view::npos;
+      if (names_input) input = item.substr(0, equals);
+      const std::string_view column = names_input ? item.substr(equals + 1) : item;
+      if (input.empty() || column.empty()) {
         return UsageError("--bind: expected INPUT=COLUMN, found \"", item, "\"");
       }
-      if (!bindings.insert(pair).second) {
-        return UsageError("--bind: expected one column for \"", pair.first, "\", found two");
+      if (names_input && bindings.contains(input)) {
+        return UsageError("--bind: expected one binding of \"", input, "\", found two");
       }
+      bindings[input].emplace_back(column);
     }
   }
   return bindings;
 }
 
-absl::StatusOr<ScoringOptions> ReadScoringFlags(const Invocation& invocation, int threads) {
+absl::StatusOr<ScoringOptions> ReadScoringFlags(const Invocation& invocation, int threads,
+                                                bool skip_bad_rows) {
   if (invocation.Has("batch_size") && (FLAGS_batch_size < 1 || FLAGS_batch_size > kMaxBatchSize)) {
     return UsageError("--batch_size: expected 1 to ", kMaxBatchSize, ", found ", FLAGS_batch_size);
   }
   if (invocation.Has("top_k") && FLAGS_top_k < 1) {
     return UsageError("--top_k: expected at least 1, found ", FLAGS_top_k);
   }
-  if (FLAGS_on_error != "stop" && FLAGS_on_error != "skip") {
-    return UsageError("--on_error: expected stop or skip, found \"", FLAGS_on_error, "\"");
-  }
   ScoringOptions options = {.label = FLAGS_label,
                             .batch_size = FLAGS_batch_size,
                             .top_k = FLAGS_top_k,
-                            .skip_bad_rows = FLAGS_on_error == "skip",
+                            .skip_bad_rows = skip_bad_rows,
                             .threads = threads};
   SLUICE_ASSIGN_OR_RETURN(options.bindings, ReadBindings(invocation));
   if (!FLAGS_preprocess.empty()) {
@@ -79,32 +88,34 @@ absl::StatusOr<ScoringOptions> ReadScoringFlags(const Invocation& invocation, in
   return options;
 }
 
-bool IsBinaryFile(const std::string& path) {
-  const absl::StatusOr<InputFile> file = InputFile::Open(path);
-  if (!file.ok()) return false;
-  std::vector<std::byte> start(std::min<uint64_t>(file->size(), 64 << 10));
-  return file->ReadAt(0, start).ok() && std::ranges::count(start, std::byte{0}) > 0;
-}
-
-absl::StatusOr<AtomicFile> CreateOutput(const std::string& path, const std::string& model_path,
-                                        const Dataset& data) {
-  const auto refuse = [&](std::string_view what) {
-    return InvalidArgument(path, ": --output would overwrite ", what);
-  };
-  std::error_code missing;
-  if (std::filesystem::equivalent(path, model_path, missing)) return refuse("the model");
-  if (data.HasFile(path)) return refuse("a file of the data set");
-  if (FLAGS_preprocess != "imagenet" &&
-      std::filesystem::equivalent(path, FLAGS_preprocess, missing)) {
-    return refuse("the preprocessing file");
+// The format of --data, if it is a table. Otherwise the flags for tables are refused.
+absl::StatusOr<std::optional<TableFormat>> FindTable(const Invocation& invocation,
+                                                     const mindrecord::TableOptions& options) {
+  SLUICE_ASSIGN_OR_RETURN(const std::optional<TableFormat> format,
+                          mindrecord::FindTableFormat(FLAGS_data, options));
+  if (format && format != TableFormat::kMindRecord && format != TableFormat::kImageFolder) {
+    return format;
   }
-  // Earlier scores are text. This may be the model's external weights.
-  if (IsBinaryFile(path)) return refuse("a binary file; remove it first if that is meant");
-  RemovePartialFileOnSignal(path);
-  return AtomicFile::Create(path);
+  for (const Flag& flag : WithTableFlags({})) {
+    if (flag.name == "on_error" || flag.name == "data_format" || !invocation.Has(flag.name))
+      continue;
+    return UsageError("--", flag.name, " goes with a table, not with ",
+                      format == TableFormat::kImageFolder ? "images" : "a MindRecord data set",
+                      format ? "" : "; --data_format says what the file is");
+  }
+  return std::nullopt;
 }
 
-std::string FormatSummary(const ScoringSummary& summary, double seconds) {
+absl::StatusOr<std::unique_ptr<Dataset>> OpenData(std::optional<TableFormat> table_format,
+                                                  const mindrecord::TableOptions& options) {
+  if (!table_format) return OpenDataset(FLAGS_data);
+  SLUICE_ASSIGN_OR_RETURN(auto table, OpenTableAndReport(FLAGS_data, options));
+  // The features of a TFRecord are a map.
+  const bool has_column_order = table_format != TableFormat::kTfRecord || !options.columns.empty();
+  return TableDataset(FLAGS_data, std::move(table), has_column_order);
+}
+
+std::string FormatSummary(const ScoringSummary& summary, bool skips, double seconds) {
   const auto rows = static_cast<double>(summary.scored_rows);
   if (FLAGS_json) {
     nlohmann::ordered_json report = {{"rows", summary.scored_rows},
@@ -117,7 +128,7 @@ std::string FormatSummary(const ScoringSummary& summary, double seconds) {
     return report.dump(2) + "\n";
   }
   Table table = {{"rows", absl::StrCat(summary.scored_rows)}};
-  if (FLAGS_on_error == "skip") table.push_back({"skipped", absl::StrCat(summary.skipped_rows)});
+  if (skips) table.push_back({"skipped", absl::StrCat(summary.skipped_rows)});
   table.push_back({"rows per second", absl::StrFormat("%.1f", rows / seconds)});
   for (const auto& [k, count] : summary.correct) {
     if (summary.scored_rows == 0) break;
@@ -128,16 +139,16 @@ std::string FormatSummary(const ScoringSummary& summary, double seconds) {
   return FormatTable(table);
 }
 
-absl::StatusOr<ScoringSummary> ScoreWithProgress(const Model& model, const Dataset& data,
+absl::StatusOr<ScoringSummary> ScoreWithProgress(const Model& model, Dataset& data,
                                                  const ScoringOptions& options,
-                                                 std::optional<AtomicFile>& file, bool print_rows) {
-  ProgressBar bar(data.num_rows());
-  ScoringListener listener;
-  if (file) listener.write = [&](std::string_view lines) { return file->Append(lines); };
-  if (print_rows) listener.write = Print;
-  listener.skipped = [&](const absl::Status& reason) {
+                                                 ScoringListener listener, bool print_rows) {
+  ProgressBar bar(data.info().num_rows);
+  listener.note = [&](std::string_view note) {
     bar.Erase();
-    PrintNote(absl::StrCat("skipped ", reason.message()));
+    PrintNote(note);
+  };
+  listener.skipped = [&](const absl::Status& reason) {
+    listener.note(absl::StrCat("skipped ", reason.message()));
   };
   // Rows on the terminal show progress by themselves, and would tear the bar.
   if (!print_rows || isatty(STDOUT_FILENO) == 0) {
@@ -150,43 +161,47 @@ absl::StatusOr<ScoringSummary> ScoreWithProgress(const Model& model, const Datas
 }  // namespace
 
 std::vector<Flag> RunDataFlags() {
-  return {{"data", "DATASET"},
-          {"bind", "INPUT=COLUMN,...", /*repeatable=*/true},
-          {"preprocess", "imagenet|FILE"},
-          {"label", "COLUMN"},
-          {"batch_size", "N"},
-          {"top_k", "K"},
-          {"output", "FILE"},
-          {"on_error", "stop|skip"},
-          kJsonFlag};
+  return WithTableFlags({{"data", "DATASET"},
+                         {"bind", "INPUT=COLUMN,...", /*repeatable=*/true},
+                         {"preprocess", "imagenet|FILE"},
+                         {"label", "COLUMN"},
+                         {"batch_size", "N"},
+                         {"top_k", "K"},
+                         {"output", "FILE"},
+                         {"output_format", "FORMAT"},
+                         kJsonFlag});
 }
 
 absl::Status RunData(const Invocation& invocation) {
-  const std::string& model_path = invocation.operands.front();
   SLUICE_ASSIGN_OR_RETURN(const ModelSettings settings, ReadModelFlags(invocation));
-  SLUICE_ASSIGN_OR_RETURN(const ScoringOptions options,
-                          ReadScoringFlags(invocation, settings.threads));
-  SLUICE_ASSIGN_OR_RETURN(const std::unique_ptr<Dataset> data, OpenDataset(FLAGS_data));
+  SLUICE_ASSIGN_OR_RETURN(const mindrecord::TableOptions table_options, ReadTableFlags(invocation));
+  SLUICE_ASSIGN_OR_RETURN(ScoreOutput output, ScoreOutput::FromFlags(invocation));
+  SLUICE_ASSIGN_OR_RETURN(
+      const ScoringOptions options,
+      ReadScoringFlags(invocation, settings.threads, table_options.skip_bad_rows));
+  SLUICE_ASSIGN_OR_RETURN(const std::optional<TableFormat> table_format,
+                          FindTable(invocation, table_options));
+  // The model comes first, since opening a table reads all of it.
+  SLUICE_ASSIGN_OR_RETURN(const Model model,
+                          Model::Load(invocation.operands.front(), settings.options));
+  SLUICE_ASSIGN_OR_RETURN(const std::unique_ptr<Dataset> data,
+                          OpenData(table_format, table_options));
+  for (const std::string& note : data->info().notes) PrintNote(note);
+  ScoringListener listener;
+  SLUICE_RETURN_IF_ERROR(output.Open(invocation, *data, listener));
 
-  const bool print_rows = FLAGS_output.empty() ? FLAGS_label.empty() : FLAGS_output == "-";
-  std::optional<AtomicFile> file;
-  if (!print_rows && !FLAGS_output.empty()) {
-    SLUICE_ASSIGN_OR_RETURN(AtomicFile created, CreateOutput(FLAGS_output, model_path, *data));
-    file.emplace(std::move(created));
-  }
-  SLUICE_ASSIGN_OR_RETURN(const Model model, Model::Load(model_path, settings.options));
-
+  const bool print_rows = output.is_standard_output();
   const auto start = std::chrono::steady_clock::now();
   SLUICE_ASSIGN_OR_RETURN(const ScoringSummary summary,
-                          ScoreWithProgress(model, *data, options, file, print_rows));
+                          ScoreWithProgress(model, *data, options, listener, print_rows));
+  SLUICE_RETURN_IF_ERROR(output.Commit());
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  if (file) SLUICE_RETURN_IF_ERROR(file->Commit());
 
   if (options.batch_size > 0 && options.batch_size != summary.batch_size) {
     PrintNote(
         absl::StrCat("--batch_size had no effect: this model's is always ", summary.batch_size));
   }
-  const std::string report = FormatSummary(summary, elapsed.count());
+  const std::string report = FormatSummary(summary, options.skip_bad_rows, elapsed.count());
   if (!print_rows) return Print(report);
   std::fputs(report.c_str(), stderr);
   return absl::OkStatus();

@@ -1,0 +1,71 @@
+#include "graph_engine/scoring/column_list.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "mindrecord/tables/column_names.h"
+#include "runtime/base/status.h"
+
+namespace sluice {
+namespace {
+
+std::string Words(std::string_view name) {
+  return mindrecord::ColumnName(absl::StrReplaceAll(name, {{"_", " "}}));
+}
+
+absl::StatusOr<std::span<const int>> FindRange(const DatasetInfo& data, std::string_view item,
+                                               size_t dots) {
+  const std::vector<int>& order = data.file_order;
+  if (order.empty()) {
+    return InvalidArgument("expected a list of columns, since this file keeps no order of them, ",
+                           "found the range \"", item, "\"");
+  }
+  SLUICE_ASSIGN_OR_RETURN(const int first, FindColumn(data.schema, item.substr(0, dots)));
+  SLUICE_ASSIGN_OR_RETURN(const int last, FindColumn(data.schema, item.substr(dots + 2)));
+  const auto begin = std::ranges::find(order, first);
+  const auto back = std::ranges::find(order, last);
+  if (back < begin) {
+    return InvalidArgument("expected a range of columns in the file's order, found \"", item, "\"");
+  }
+  return std::span(begin, back + 1);
+}
+
+}  // namespace
+
+absl::StatusOr<int> FindColumn(const mindrecord::Schema& schema, std::string_view name) {
+  absl::StatusOr<int> exact = schema.Find(name);
+  if (exact.ok()) return exact;
+  const std::string words = Words(name);
+  std::vector<int> alike = schema.AllColumns();
+  std::erase_if(alike, [&](int column) { return Words(schema.fields[column].name) != words; });
+  if (alike.size() == 1 && !words.empty()) return alike.front();
+  return exact;
+}
+
+absl::StatusOr<std::vector<int>> FindColumns(const DatasetInfo& data,
+                                             std::span<const std::string> items) {
+  std::vector<int> columns;
+  for (const std::string& item : items) {
+    const size_t dots = item.find("..");
+    if (dots == std::string::npos) {
+      SLUICE_ASSIGN_OR_RETURN(columns.emplace_back(), FindColumn(data.schema, item));
+    } else {
+      SLUICE_ASSIGN_OR_RETURN(const std::span<const int> range, FindRange(data, item, dots));
+      columns.insert(columns.end(), range.begin(), range.end());
+    }
+  }
+  return columns;
+}
+
+std::string ListColumns(std::span<const mindrecord::Field> fields) {
+  const auto join = [](std::span<const mindrecord::Field> part) {
+    return absl::StrJoin(part, ", ", [](std::string* out, const mindrecord::Field& field) {
+      out->append(field.name);
+    });
+  };
+  if (fields.size() <= 6) return join(fields);
+  return absl::StrCat(join(fields.first(3)), ", ..., ", join(fields.last(2)));
+}
+
+}  // namespace sluice
