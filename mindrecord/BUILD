@@ -156,27 +156,46 @@ cc_library(
 cc_test(
     name = "reader_test",
     size = "small",
-    srcs = ["reader_test.cc"],
+    srcs = [
+        "batch_test.cc",
+        "lookup_test.cc",
+        "open_test.cc",
+        "raw_record_test.cc",
+        "reader_test.cc",
+    ],
     tags = ["threaded"],
     deps = [
         ":header",
         ":reader",
+        ":shard",
+        "//mindrecord/testing:edit_index",
         "//mindrecord/testing:fixture",
         "//mindrecord/testing:read_json",
+        "//runtime/base:file",
         "//runtime/testing:test",
+        "//third_party:absl",
     ],
 )
 
 cc_test(
     name = "damage_test",
     size = "small",
-    srcs = ["damage_test.cc"],
+    srcs = [
+        "checksums_test.cc",
+        "damage_test.cc",
+    ],
     deps = [
+        ":checksums",
         ":reader",
+        ":shard",
+        ":verify",
+        "//mindrecord/testing:edit_index",
         "//mindrecord/testing:fixture",
         "//mindrecord/testing:read_json",
+        "//mindrecord/writer",
+        "//runtime/base:crc32c",
         "//runtime/base:file",
         "//runtime/testing:test",
-        "//third_party:sqlite",
+        "//third_party:absl",
     ],
 )

@@ -1,4 +1,5 @@
-// One test for each kind of damage: what the error says, and which rows are still read.
+// One test for each kind of damage to files without checksums: what the error says, and which rows
+// are still read.
 #include <filesystem>
 #include <random>
 #include <string>
@@ -6,11 +7,11 @@
 #include <vector>
 
 #include "mindrecord/reader.h"
+#include "mindrecord/testing/edit_index.h"
 #include "mindrecord/testing/fixture.h"
 #include "mindrecord/testing/read_json.h"
 #include "runtime/base/file.h"
 #include "runtime/testing/test.h"
-#include "sqlite3.h"
 
 namespace sluice::mindrecord {
 namespace {
@@ -63,13 +64,6 @@ class DamageTest : public testing::Test {
   std::string ReadValue(const Field& field, const Value& value) const {
     WriteFixture(path, {{field}}, {{value}}, {.write_index = false});
     return ReadJson(path, 0);
-  }
-
-  void EditIndex(const char* sql) const {
-    sqlite3* index = nullptr;
-    sqlite3_open((path + ".db").c_str(), &index);
-    EXPECT_EQ(sqlite3_exec(index, sql, nullptr, nullptr, nullptr), SQLITE_OK);
-    sqlite3_close(index);
   }
 
   const std::string path = TestDirectory() + "/data";
@@ -266,17 +260,17 @@ TEST_F(DamageTest, WrongLengthLosesItsGroupWithoutTheIndex) {
 TEST_F(DamageTest, IndexOfOtherDataIsNotBelieved) {
   Write();
   DamageBytes(path, data.rows[4].blob.begin, "\xff");
-  EditIndex("UPDATE INDEXES SET PAGE_OFFSET_BLOB_END = 9999 WHERE ROW_ID = 5");
+  EditIndex(path, "UPDATE INDEXES SET PAGE_OFFSET_BLOB_END = 9999 WHERE ROW_ID = 5");
   EXPECT_THAT(Read(3), HasSubstr("ROW_ID 5 does not agree with the data file's header"));
 }
 
 TEST_F(DamageTest, IndexThatIsAnEndlessView) {
   Write();
   DamageBytes(path, data.rows[4].blob.begin, "\xff");
-  EditIndex(
-      "DROP TABLE INDEXES; CREATE VIEW INDEXES AS WITH RECURSIVE n(i) AS "
-      "(SELECT 0 UNION ALL SELECT i + 1 FROM n) SELECT i AS ROW_ID, 0 AS PAGE_ID_BLOB, "
-      "0 AS PAGE_OFFSET_BLOB, 0 AS PAGE_OFFSET_BLOB_END FROM n");
+  EditIndex(path,
+            "DROP TABLE INDEXES; CREATE VIEW INDEXES AS WITH RECURSIVE n(i) AS "
+            "(SELECT 0 UNION ALL SELECT i + 1 FROM n) SELECT i AS ROW_ID, 0 AS PAGE_ID_BLOB, "
+            "0 AS PAGE_OFFSET_BLOB, 0 AS PAGE_OFFSET_BLOB_END FROM n");
   EXPECT_THAT(Read(3), HasSubstr("only the index could place the group's 3 rows"));
 }
 
@@ -364,7 +358,7 @@ TEST_F(DamageTest, CompressedElementOutsideItsType) {
               HasSubstr("expected int32 at element 1, found 1099511627776"));
 }
 
-// Anything else. Values have no checksum, so damage may go unnoticed; but what is returned must be
+// Anything else. With no checksums, damage may go unnoticed; but what is returned must be
 // no larger than the file, and what is refused must say where.
 TEST_F(DamageTest, RandomBytesGiveRowsOrLocatedErrors) {
   std::mt19937 random(1);

@@ -14,8 +14,6 @@
 namespace sluice::mindrecord {
 namespace {
 
-constexpr int64_t kCacheLineBytes = 64;
-
 // Where to go on if the copy that this thread is making faults.
 constinit thread_local sigjmp_buf* volatile recovery = nullptr;
 struct sigaction previous_action;
@@ -64,19 +62,10 @@ FileMapping::~FileMapping() {
   if (data_ != nullptr) munmap(data_, file_.size());
 }
 
-void FileMapping::Map() const {
+void FileMapping::TryToMap() const {
   if (tried_.exchange(true)) return;
   void* const data = mmap(nullptr, file_.size(), PROT_READ, MAP_SHARED, file_.descriptor(), 0);
   if (data != MAP_FAILED) data_.store(static_cast<char*>(data), std::memory_order_release);
-}
-
-void FileMapping::Prefetch(int64_t offset, int64_t size) const {
-  if (!tried_.load(std::memory_order_relaxed)) Map();
-  const char* const data = data_.load(std::memory_order_acquire);
-  if (data == nullptr || offset + size > file_.size()) return;
-  for (int64_t at = offset & -kCacheLineBytes; at < offset + size; at += kCacheLineBytes) {
-    __builtin_prefetch(data + at);
-  }
 }
 
 bool FileMapping::Copy(int64_t offset, int64_t size, char* out) const {

@@ -25,14 +25,17 @@ class FileMapping {
   FileMapping& operator=(const FileMapping&) = delete;
   ~FileMapping();
 
-  // Maps the file if that has not been tried, and starts to bring the bytes into the CPU's cache.
-  void Prefetch(int64_t offset, int64_t size) const;
+  // Maps the file if that has not been tried. The result is only for prefetching, and may be null.
+  const char* Map() const {
+    if (!tried_.load(std::memory_order_relaxed)) TryToMap();
+    return data_.load(std::memory_order_acquire);
+  }
 
   // False if the bytes cannot be had this way. Reading the file then gives them, or the reason.
   bool Copy(int64_t offset, int64_t size, char* out) const;
 
  private:
-  void Map() const;
+  void TryToMap() const;
 
   const InputFile& file_;
   mutable std::atomic<bool> tried_ = false;

@@ -112,7 +112,8 @@ class BatchRead {
     const std::string& path = shards_.groups()[group].shard->file().path();
     return absl::FailedPreconditionError(
         absl::StrCat("expected ", path, ".db to be this shard's index, found the checksums of ",
-                     "other data; `sluice record repair ", path, "` rebuilds it"));
+                     "other data; if the data file is the right one, delete the index and run ",
+                     "`sluice record repair ", path, "`"));
   }
 
   const ShardSet& shards_;

@@ -143,6 +143,14 @@ TEST_F(ReaderTest, ALoneShardMayBeRenamed) {
   ExpectAllNumbered(folder + "/other", 3);
 }
 
+TEST_F(ReaderTest, OneRowMayGiveAColumnTwice) {
+  WriteNumbered(3, {});
+  ASSERT_OK_AND_ASSIGN(const Row row, Reader::Open(path)->Read(2, {1, 0, 1}));
+  EXPECT_EQ(std::get<int32_t>(row[0]), 2);
+  EXPECT_EQ(std::get<std::string>(row[1]), Filler(2));
+  EXPECT_EQ(std::get<int32_t>(row[2]), 2);
+}
+
 TEST_F(ReaderTest, RefusesRowsAndColumnsThatAreNotThere) {
   WriteNumbered(3, {});
   ASSERT_OK_AND_ASSIGN(const Reader reader, Reader::Open(path));
@@ -152,7 +160,7 @@ TEST_F(ReaderTest, RefusesRowsAndColumnsThatAreNotThere) {
               IsError(R"(no column "label"; found data bytes, id int32)"));
 }
 
-TEST_F(ReaderTest, ThreadsReadAtRandomThroughTheSmallestCache) {
+TEST_F(ReaderTest, ThreadsReadAtRandom) {
   constexpr int kRows = 600;
   const Fixture data = WriteNumbered(kRows, {.shards = 3, .rows_per_group = 20});
   ASSERT_OK_AND_ASSIGN(const Reader reader, Reader::Open(data.shards[0]));

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <array>
+#include <string_view>
 
 #include "runtime/base/status.h"
 
@@ -15,8 +17,9 @@ constexpr int64_t kSmallRecordBytes = 16 << 10;
 constexpr int64_t kRunWindowBytes = 64 << 10;
 // What is fetched along with a length when the rest of the record may not be needed.
 constexpr int64_t kHeadBytes = 512;
-// A core has about sixteen misses in flight, and a record takes two or three.
-constexpr int64_t kPrefetchDistance = 8;
+// Records prefetched at a time. At kHeadBytes each, they stay in the first-level cache.
+constexpr int64_t kPrefetchedRecords = 32;
+constexpr int64_t kCacheLineBytes = 64;
 
 }  // namespace
 
@@ -33,30 +36,46 @@ RecordCursor::RecordCursor(const ShardSet& shards, Locator& locator, std::span<c
                            : &locator.Keep(number);
     }
     const int64_t record = rows[i] - group->rows.begin;
-    targets_[i] = {group, places, record};
-    if (!consecutive && record < places->num_found()) __builtin_prefetch(&places->records[record]);
+    targets_[i] = {.group = group,
+                   .places = places,
+                   .record = record < places->num_found() ? &places->records[record] : nullptr,
+                   .is_checked = record < places->num_checked};
   }
-  if (!rows.empty()) last_end_ = BytesOf(targets_.back()).end;
-  for (int64_t i = 0; i < kPrefetchDistance; ++i) Prefetch(i);
+  // Scattered rows miss the TLB at each step. Such misses overlap only if few instructions lie
+  // between them, so they have loops of their own, here and in Prefetch.
+  if (!consecutive) {
+    for (const Target& target : targets_) __builtin_prefetch(target.record);
+  }
+  for (Target& target : targets_) {
+    if (target.record == nullptr) continue;
+    const int64_t page = target.group->in_shard.extent(kind_).page_offset;
+    target.checksum = target.record[0].checksum;
+    target.bytes = {page + target.record[0].offset, page + target.record[1].offset};
+  }
 }
 
-Range RecordCursor::BytesOf(const Target& target) const {
-  if (target.record >= target.places->num_found()) return {};
-  const int64_t page = target.group->in_shard.extent(kind_).page_offset;
-  const Places::Record* record = &target.places->records[target.record];
-  return {page + record[0].offset, page + record[1].offset};
-}
-
-void RecordCursor::Prefetch(int64_t i) const {
-  if (consecutive_ || i >= std::ssize(targets_)) return;
-  const Range bytes = BytesOf(targets_[i]);
-  if (bytes.size() > kSmallRecordBytes) return;
-  targets_[i].group->shard->mapping().Prefetch(bytes.begin, std::min(bytes.size(), kHeadBytes));
+void RecordCursor::Prefetch(int64_t first) const {
+  std::array<std::string_view, kPrefetchedRecords> heads;
+  size_t count = 0;
+  for (int64_t i = first; i < std::min(first + kPrefetchedRecords, std::ssize(targets_)); ++i) {
+    const Range bytes = targets_[i].bytes;
+    const Shard& shard = *targets_[i].group->shard;
+    if (bytes.size() == 0 || bytes.size() > kSmallRecordBytes) continue;
+    if (const char* data = shard.mapping().Map(); data && bytes.end <= shard.file().size()) {
+      heads[count++] = std::string_view(data + bytes.begin, std::min(bytes.size(), kHeadBytes));
+    }
+  }
+  for (const std::string_view head : std::span(heads).first(count)) __builtin_prefetch(head.data());
+  for (const std::string_view head : std::span(heads).first(count)) {
+    for (int64_t at = std::ssize(head) - 1; at > 0; at -= kCacheLineBytes) {
+      __builtin_prefetch(&head[at]);
+    }
+  }
 }
 
 void RecordCursor::RequestFromDisk(bool whole) const {
   for (const Target& target : targets_) {
-    const Range bytes = BytesOf(target);
+    const Range bytes = target.bytes;
     if (bytes.size() == 0) continue;
     posix_fadvise(target.group->shard->file().descriptor(), bytes.begin,
                   whole || bytes.size() <= kSmallRecordBytes ? bytes.size() : kHeadBytes,
@@ -65,9 +84,9 @@ void RecordCursor::RequestFromDisk(bool whole) const {
 }
 
 absl::StatusOr<Range> RecordCursor::Open(int64_t i) {
-  Prefetch(i + kPrefetchDistance);
+  if (!consecutive_ && i % kPrefetchedRecords == 0) Prefetch(i);
   const Target& target = targets_[i];
-  const Range bytes = BytesOf(target);
+  const Range bytes = target.bytes;
   if (bytes.size() == 0) return target.places->error;
   const Shard& shard = *target.group->shard;
   const Extent& extent = target.group->in_shard.extent(kind_);
@@ -79,7 +98,8 @@ absl::StatusOr<Range> RecordCursor::Open(int64_t i) {
   FileWindow::Source source = {.file = &shard.file(), .ahead = kHeadBytes, .limit = bytes.end};
   if (bytes.size() <= kSmallRecordBytes && consecutive_) {
     source.ahead = kRunWindowBytes;
-    source.limit = target.group == targets_.back().group ? last_end_ : extent_end;
+    const Target& last = targets_.back();
+    source.limit = target.group == last.group && last.record ? last.bytes.end : extent_end;
   } else if (bytes.size() <= kSmallRecordBytes) {
     source.mapping = &shard.mapping();
   }

@@ -8,7 +8,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -31,10 +30,8 @@ class RecordCursor {
   void RequestFromDisk(bool whole) const;
 
   // Whether the record of rows[i] has a checksum, and if so which.
-  bool is_checked(int64_t i) const { return targets_[i].record < targets_[i].places->num_checked; }
-  uint32_t checksum(int64_t i) const {
-    return targets_[i].places->records[targets_[i].record].checksum;
-  }
+  bool is_checked(int64_t i) const { return targets_[i].is_checked; }
+  uint32_t checksum(int64_t i) const { return targets_[i].checksum; }
 
   // The payload of the record of rows[i], as a range of window(), once its length has been checked.
   // Fastest for i = 0, 1, 2, ...
@@ -45,18 +42,18 @@ class RecordCursor {
   struct Target {
     const ShardSet::Group* group;
     const Places* places;
-    int64_t record;  // Counted from the start of the group.
+    const Places::Record* record;  // Null if it was not found.
+    bool is_checked;
+    uint32_t checksum;
+    Range bytes;  // In the file, with its length.
   };
 
-  // In the file, with its length. Empty if the record was not found.
-  Range BytesOf(const Target& target) const;
-  void Prefetch(int64_t i) const;
+  void Prefetch(int64_t first) const;
 
   const RecordKind kind_;
   const bool consecutive_;
   absl::InlinedVector<Target, 1> targets_;
   absl::InlinedVector<std::shared_ptr<const Places>, 2> borrowed_;
-  int64_t last_end_ = 0;  // Of the last row's record.
   FileWindow window_;
 };
 

@@ -131,6 +131,7 @@ absl::StatusOr<std::optional<GroupChecksums>> Shard::ReadChecksums(const Schema&
                                                                    RecordKind kind) const {
   const std::scoped_lock lock(SqliteMutex());
   const absl::StatusOr<Index> index = Index::Open(path_);
+  if (absl::IsResourceExhausted(index.status())) return index.status();
   if (!index.ok()) return std::nullopt;
   absl::StatusOr<std::optional<GroupChecksums>> checksums =
       index->ReadChecksums(schema, group, kind);

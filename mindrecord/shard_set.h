@@ -27,7 +27,7 @@ class Shard {
   const FileMapping& mapping() const { return mapping_; }
 
   // There are none if the index is missing or damaged, or if the shard has been replaced since it
-  // was opened. Only those of a newer version are an error.
+  // was opened. The errors are a newer version, and too many open files.
   absl::StatusOr<std::optional<GroupChecksums>> ReadChecksums(const Schema& schema,
                                                               const RowGroup& group,
                                                               RecordKind kind) const;

@@ -24,3 +24,12 @@ cc_library(
     hdrs = ["read_json.h"],
     deps = ["//mindrecord:reader"],
 )
+
+cc_library(
+    name = "edit_index",
+    hdrs = ["edit_index.h"],
+    deps = [
+        "//third_party:glog",
+        "//third_party:sqlite",
+    ],
+)
