@@ -116,10 +116,96 @@ cc_library(
 
 cc_library(
     name = "repair",
+    srcs = [
+        "members.cc",
+        "members.h",
+        "old_index.cc",
+        "old_index.h",
+        "repair.cc",
+        "shard_repair.cc",
+        "shard_repair.h",
+        "shard_scan.cc",
+        "shard_scan.h",
+    ],
     hdrs = ["repair.h"],
     visibility = ["//:mindrecord_users"],
     deps = [
+        ":encoding",
+        ":file_system",
+        ":shard_writer",
+        ":transaction",
+        ":writer",
+        "//mindrecord:checksums",
+        "//mindrecord:header",
+        "//mindrecord:shard",
         "//runtime/base:arithmetic",
+        "//runtime/base:file",
+        "//runtime/base:status",
+        "//runtime/base:text",
+        "//third_party:absl",
+        "//third_party:sqlite",
+    ],
+)
+
+cc_library(
+    name = "test_data",
+    testonly = True,
+    srcs = [
+        "fault_file_system.cc",
+        "test_data.cc",
+    ],
+    hdrs = [
+        "fault_file_system.h",
+        "test_data.h",
+    ],
+    visibility = ["//tests/e2e/writing:__pkg__"],
+    deps = [
+        ":file_system",
+        ":transaction",
+        ":writer",
+        "//mindrecord:reader",
+        "//runtime/base:arithmetic",
+        "//runtime/base:file",
+        "//runtime/base:status",
+        "//runtime/testing:random",
+        "//runtime/testing:test",
+        "//third_party:absl",
+        "//third_party:glog",
+        "//third_party:sqlite",
+    ],
+)
+
+cc_test(
+    name = "writer_test",
+    size = "small",
+    srcs = [
+        "repair_test.cc",
+        "round_trip_test.cc",
+        "writer_test.cc",
+    ],
+    tags = ["threaded"],
+    deps = [
+        ":encoding",
+        ":repair",
+        ":test_data",
+        ":writer",
+        "//mindrecord:reader",
+        "//mindrecord/testing:fixture",
+        "//mindrecord/testing:read_json",
+        "//runtime/testing:random",
+        "//third_party:absl",
+    ],
+)
+
+cc_test(
+    name = "crash_test",
+    size = "medium",
+    srcs = ["crash_test.cc"],
+    deps = [
+        ":repair",
+        ":test_data",
+        ":transaction",
+        "//mindrecord:reader",
         "//third_party:absl",
     ],
 )
