@@ -56,6 +56,7 @@ struct Target {
 struct Source {
   const ExternalReader& external;
   LocalFunctions functions;
+  bool is_from_pytorch;
 };
 
 // The names of one graph, or of one call of a function. It makes a Scope for each within it.
@@ -250,8 +251,6 @@ class Scope {
   }
 
   bool HasKernel(const Node& node) {
-    // That had a scale for each group, and the newest has one for each channel.
-    if (node.op == "GroupNormalization" && operator_sets_[""] < 21) return false;
     if (node.op != "Attention" && node.op != "RotaryEmbedding") return IsRegistered(node.op);
     // Those kernels compute only in float32.
     target_.InferTypes();
@@ -304,6 +303,10 @@ class Scope {
     if (Domain(proto.domain()).empty()) {
       if (operator_sets_[""] < kFirstSetWithBroadcasting) target_.InferTypes();
       UpgradeNode(operator_sets_[""], graph_, node);
+      // That is what PyTorch computes, so its models can mean nothing else.
+      if (node.op == "Resize" && source_.is_from_pytorch) {
+        node.attributes["align_whole_length"] = int64_t{1};
+      }
     }
     SLUICE_RETURN_IF_ERROR(ImportSubgraphs(proto, node));
     std::vector<std::string> names;
@@ -339,7 +342,7 @@ class Scope {
 }  // namespace
 
 absl::StatusOr<Graph> ImportGraph(onnx::ModelProto& model, const ExternalReader& external) {
-  Source source = {external, LocalFunctions(model)};
+  Source source = {external, LocalFunctions(model), model.producer_name() == "pytorch"};
   Target target;
   SLUICE_RETURN_IF_ERROR(
       Scope(source, OperatorSetsOf(model), target, 0).ImportGraph(*model.mutable_graph()));

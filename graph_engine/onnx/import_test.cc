@@ -200,6 +200,26 @@ TEST_F(ImportTest, ABranchSeesTheValuesAroundIt) {
   EXPECT_THAT(Run(model, Tensor::From<float>({2}, {1, -1})).value(), ElementsAre(2, 3));
 }
 
+TEST_F(ImportTest, OnlyPyTorchSaysWhichLengthResizeAligns) {
+  onnx::ModelProto model = Parse(R"(g (float[3] x) => (float[2] y) <float[1] s = {0.8}> {
+    y = Resize<mode = "linear", coordinate_transformation_mode = "align_corners">(x, , s) })");
+  const Tensor x = Tensor::From<float>({3}, {0, 3, 6});
+  EXPECT_THAT(Run(model, x), IsError("give sizes in place of scales"));
+  model.set_producer_name("pytorch");
+  EXPECT_THAT(Run(model, x).value(), ElementsAre(0, 6));
+}
+
+TEST_F(ImportTest, OldResizesAndGroupsKeepTheirMeaning) {
+  const std::string_view resize =
+      "g (float[3,2] x) => (float[2,3] y) <float[2] s = {0.7, 1.5}> { y = Resize(x, s) }";
+  EXPECT_THAT(Run(Parse(resize, 10), Tensor::From<float>({3, 2}, {0, 1, 2, 3, 4, 5})).value(),
+              ElementsAre(0, 0, 1, 4, 4, 5));
+  const std::string_view groups = R"(g (float[1,2] x) => (float[1,2] y) <float[1] s = {3}> {
+    y = GroupNormalization<num_groups = 1, epsilon = 0.0>(x, s, s) })";
+  EXPECT_THAT(Run(Parse(groups, 18), Tensor::From<float>({1, 2}, {1, 5})).value(),
+              ElementsAre(0, 6));
+}
+
 TEST_F(ImportTest, OldOperatorSetsKeepTheirMeaning) {
   EXPECT_THAT(Run(Parse("g (float[2] x) => (float[2] y) { y = Clip<max = 6.0>(x) }", 9)).value(),
               ElementsAre(1, 6));

@@ -85,16 +85,12 @@ void AlignOperand(Graph& graph, Node& node) {
   node.inputs[1] = AddHelper(graph, node, "Unsqueeze", {node.input(1), list});
 }
 
-// These had no choice of coordinates. ONNX Runtime rounds them up when it shrinks an image.
+// These had no choice of coordinates or of rounding.
 void UpgradeResize(Node& node) {
-  Value* scales = node.input(1);
-  const bool shrinks = scales && scales->is_constant() && scales->type.dtype == DType::kFloat32 &&
-                       std::ranges::all_of(scales->constant().values<float>(),
-                                           [](float scale) { return scale <= 1; });
   node.op = "Resize";
-  node.inputs = {node.input(0), nullptr, scales};
+  node.inputs = {node.input(0), nullptr, node.input(1)};
   node.attributes["coordinate_transformation_mode"] = std::string("asymmetric");
-  node.attributes["nearest_mode"] = std::string(shrinks ? "ceil" : "floor");
+  node.attributes["round_by_scale"] = int64_t{1};
 }
 
 }  // namespace
@@ -121,6 +117,7 @@ void UpgradeNode(int64_t operator_set, Graph& graph, Node& node) {
   if (is("RoiAlign", 16)) {
     node.attributes.emplace("coordinate_transformation_mode", std::string("output_half_pixel"));
   }
+  if (is("GroupNormalization", 21)) node.attributes["by_group"] = int64_t{1};
   if (is("Attention", 24)) node.attributes["broadcast_mask"] = int64_t{1};
   if (const auto mode = node.attribute<std::string>("mode", "");
       is("GridSample", 20) && mode.starts_with("bi")) {

@@ -42,6 +42,12 @@ TEST(ElementwiseTest, TakesOtherTypesThanFloat32) {
   EXPECT_EQ(Print(small + " b = Xor(n, i) y = Cast(b) {to=6}"), "int32[3] {0, 1, 0}");
 }
 
+TEST(ElementwiseTest, ACastShowsOnlyTheStartOfALongText) {
+  EXPECT_THAT(
+      Print(absl::StrCat("x = string[1] {\"", std::string(999, 'a'), "\"} y = Cast(x) {to=1}")),
+      testing::EndsWith(absl::StrCat("found '", std::string(80, 'a'), "'")));
+}
+
 TEST(ElementwiseTest, MeanBroadcastsAllItsInputs) {
   EXPECT_EQ(Print("a = float64[] {3} b = float64[2] {0, 3} c = float64[2,1] {0, 6}"
                   "y = Mean(a, b, c)"),
