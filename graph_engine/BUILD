@@ -29,10 +29,12 @@ cc_library(
     srcs = [
         "input_shapes.cc",
         "interface.cc",
+        "precision.cc",
     ],
     hdrs = [
         "input_shapes.h",
         "interface.h",
+        "precision.h",
     ],
     visibility = ["//visibility:private"],
     deps = [
@@ -157,5 +159,20 @@ cc_test(
         "//graph_engine/testing:graphs",
         "//runtime/base:arithmetic",
         "//runtime/testing:test",
+    ],
+)
+
+cc_test(
+    name = "precision_test",
+    size = "small",
+    srcs = ["precision_test.cc"],
+    deps = [
+        ":model",
+        "//graph_engine/plan",
+        "//graph_engine/testing:graphs",
+        "//graph_engine/testing:onnx_file",
+        "//runtime/base:file",
+        "//runtime/testing:test",
+        "//third_party:absl",
     ],
 )

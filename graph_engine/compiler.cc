@@ -8,6 +8,7 @@
 #include "graph_engine/interface.h"
 #include "graph_engine/ops/inference.h"
 #include "graph_engine/passes/pipeline.h"
+#include "graph_engine/precision.h"
 #include "runtime/base/status.h"
 #include "runtime/spans/span.h"
 #include "runtime/tensor/buffer.h"
@@ -35,8 +36,11 @@ absl::StatusOr<Plan> CompileGraph(Graph graph, const ModelOptions& options) {
 absl::StatusOr<Plan> Lower(Graph graph, const ModelOptions& options) {
   const ScopedFloatMode float_mode;
   const ScopedBufferReuse reuse;
+  SLUICE_ASSIGN_OR_RETURN(const Mixlist mixlist, ReadMixlist(options.mixlist_file));
   const absl::Status status =
-      RunPasses(StandardPasses(), graph, {options.disabled_passes, options.dump_directory});
+      RunPasses(StandardPasses(), graph,
+                {options.disabled_passes, options.dump_directory,
+                 options.precision == Precision::kMixed, ExactNodes(mixlist, graph)});
   if (!status.ok()) return Explain(status, graph);
   SLUICE_SPAN("load", "pack weights");
   return BuildPlan(std::move(graph));

@@ -12,6 +12,7 @@
 #include "graph_engine/ir/onnx_dtype.h"
 #include "graph_engine/option_files.h"
 #include "graph_engine/passes/passes.h"
+#include "graph_engine/precision.h"
 #include "runtime/base/status.h"
 
 namespace sluice {
@@ -96,9 +97,8 @@ void ForgetSizeNames(Graph& graph) {
 
 absl::Status ApplyInterface(const ModelOptions& options, Graph& graph) {
   SLUICE_RETURN_IF_ERROR(options.Check());
-  if (!options.mixlist_file.empty()) {
-    SLUICE_RETURN_IF_ERROR(Annotate(CheckMixlist(options.mixlist_file), "ge.exec.modify_mixlist"));
-  }
+  SLUICE_ASSIGN_OR_RETURN(const Mixlist mixlist, ReadMixlist(options.mixlist_file));
+  SLUICE_RETURN_IF_ERROR(CheckNames(mixlist, graph));
   if (options.independent_sizes) ForgetSizeNames(graph);
   SLUICE_RETURN_IF_ERROR(ShapeInputs(options, graph));
   SLUICE_ASSIGN_OR_RETURN(Outputs outputs, SelectOutputs(options, graph));

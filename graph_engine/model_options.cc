@@ -219,6 +219,7 @@ std::map<std::string, std::string> ModelOptions::Canonical() const {
       {"ge.exec.dataInputsShapeRange", FormatRanges(input_ranges)},
       {std::string(GearKey(gears.kind)), FormatGears(gears)},
       {"ge.exec.precision_mode", precision == Precision::kMixed ? "allow_mix_precision" : ""},
+      {"ge.exec.modify_mixlist", mixlist_file},
       {"sluice.independent_sizes", independent_sizes ? "1" : ""},
       {"sluice.disable_passes",
        absl::StrJoin(std::set(disabled_passes.begin(), disabled_passes.end()), ",")},

@@ -108,8 +108,11 @@ absl::StatusOr<std::vector<std::string>> DisabledPasses(const Json& file) {
   return disabled;
 }
 
-absl::Status CheckLists(const Json& file) {
+// Only what is on the white list is narrowed, and no tensor between steps is, so the grey list is
+// as good as the black one. Both start empty.
+absl::StatusOr<Mixlist> ParseLists(const Json& file) {
   SLUICE_RETURN_IF_ERROR(CheckObject(file, {"black-list", "gray-list", "white-list"}));
+  Mixlist mixlist;
   for (const auto& [colour, list] : file.items()) {
     SLUICE_RETURN_IF_ERROR(Annotate(CheckObject(list, {"to-add", "to-remove"}), colour));
     for (const auto& [change, names] : list.items()) {
@@ -117,9 +120,15 @@ absl::Status CheckLists(const Json& file) {
           !std::all_of(names.begin(), names.end(), std::mem_fn(&Json::is_string))) {
         return InvalidArgument(colour, ": ", change, ": expected a list of operators' names");
       }
+      if (colour != "white-list" && change == "to-remove") continue;
+      const bool narrow = colour == "white-list" && change == "to-add";
+      for (const Json& name : names) {
+        if (mixlist.emplace(name, narrow).first->second == narrow) continue;
+        return InvalidArgument(name.dump(), " is both on the white list and off it");
+      }
     }
   }
-  return absl::OkStatus();
+  return mixlist;
 }
 
 }  // namespace
@@ -129,9 +138,24 @@ absl::StatusOr<std::vector<std::string>> ReadFusionSwitches(const std::string& p
   return Annotate(DisabledPasses(file), path);
 }
 
-absl::Status CheckMixlist(const std::string& path) {
-  SLUICE_ASSIGN_OR_RETURN(const Json file, ReadJson(path));
-  return Annotate(CheckLists(file), path);
+absl::StatusOr<Mixlist> ReadMixlist(const std::string& source) {
+  constexpr std::string_view kKey = "ge.exec.modify_mixlist";
+  if (source.empty()) return Mixlist();
+  const bool is_json = source.starts_with('{');
+  SLUICE_ASSIGN_OR_RETURN(const Json file,
+                          Annotate(is_json ? ParseJson(source) : ReadJson(source), kKey));
+  return Annotate(ParseLists(file), kKey, is_json ? "" : ": " + source);
+}
+
+absl::Status InlineMixlist(std::string& source) {
+  SLUICE_ASSIGN_OR_RETURN(const Mixlist mixlist, ReadMixlist(source));
+  if (source.empty()) return absl::OkStatus();
+  Json lists = Json::object();
+  for (const auto& [name, narrow] : mixlist) {
+    lists[narrow ? "white-list" : "black-list"]["to-add"].push_back(name);
+  }
+  source = lists.dump();
+  return absl::OkStatus();
 }
 
 absl::StatusOr<std::string> ParseProfilingOptions(std::string_view text) {

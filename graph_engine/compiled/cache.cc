@@ -17,6 +17,7 @@
 #include "graph_engine/compiled/identity.h"
 #include "graph_engine/compiled/plan_codec.h"
 #include "graph_engine/compiler.h"
+#include "graph_engine/option_files.h"
 #include "runtime/base/status.h"
 
 namespace sluice::compiled {
@@ -121,7 +122,9 @@ absl::StatusOr<Plan> CompileCached(const ModelFile& model) {
   return Annotate(ImportAndStore(std::move(source), model.options(), content), model.name());
 }
 
-absl::StatusOr<Plan> CompileCached(Graph graph, const ModelOptions& options) {
+absl::StatusOr<Plan> CompileCached(Graph graph, const ModelOptions& given) {
+  ModelOptions options = given;
+  SLUICE_RETURN_IF_ERROR(InlineMixlist(options.mixlist_file));
   const std::string content = ContentHash(graph, options.outputs);
   if (auto plan = Find(options, content); plan.ok()) return plan;
   return CompileAndStore(std::move(graph), options, content);

@@ -14,7 +14,7 @@ namespace sluice::compiled {
 // Each reads the entry, or else compiles and writes it. One that cannot be read is replaced, and
 // one that cannot be written is an error. Only the first names the model in its errors.
 absl::StatusOr<Plan> CompileCached(const ModelFile& model);
-absl::StatusOr<Plan> CompileCached(Graph graph, const ModelOptions& options);
+absl::StatusOr<Plan> CompileCached(Graph graph, const ModelOptions& given);
 
 }  // namespace sluice::compiled
 

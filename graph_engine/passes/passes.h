@@ -3,6 +3,9 @@
 #ifndef SLUICE_GRAPH_ENGINE_PASSES_PASSES_H_
 #define SLUICE_GRAPH_ENGINE_PASSES_PASSES_H_
 
+#include <set>
+#include <string>
+
 #include "absl/status/statusor.h"
 #include "graph_engine/ir/graph.h"
 
@@ -21,6 +24,9 @@ absl::StatusOr<bool> ExpandBatchNorm(Graph& graph);
 absl::StatusOr<bool> UseLinear(Graph& graph);
 absl::StatusOr<bool> UseChannelsLast(Graph& graph);
 absl::StatusOr<bool> FuseEpilogues(Graph& graph);
+absl::StatusOr<bool> UseWinograd(Graph& graph);
+// It leaves the nodes of those names alone.
+bool NarrowProducts(Graph& graph, const std::set<std::string>& exempt);
 
 }  // namespace sluice
 

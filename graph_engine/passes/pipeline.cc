@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/str_join.h"
 #include "graph_engine/ir/printer.h"
 #include "graph_engine/ops/inference.h"
@@ -41,12 +42,15 @@ constexpr Pass kStandardPasses[] = {
     kMergeDuplicates,
     kSimplifyShapes,
     {"fuse_epilogues", FuseEpilogues},
+    {"use_winograd", UseWinograd},
 };
 
 // Repeating is an optimisation, so it may stop early.
 constexpr int kMaxRepeats = 8;
 
-absl::StatusOr<bool> RunOnAllGraphs(const Pass& pass, Graph& graph) {
+using Rewrite = absl::FunctionRef<absl::StatusOr<bool>(Graph&)>;
+
+absl::StatusOr<bool> RunOnAllGraphs(Rewrite pass, Graph& graph) {
   bool changed = false;
   for (const Node& node : graph.nodes()) {
     for (Graph* subgraph : node.subgraphs()) {
@@ -54,13 +58,13 @@ absl::StatusOr<bool> RunOnAllGraphs(const Pass& pass, Graph& graph) {
       changed |= subgraph_changed;
     }
   }
-  SLUICE_ASSIGN_OR_RETURN(const bool graph_changed, pass.run(graph));
+  SLUICE_ASSIGN_OR_RETURN(const bool graph_changed, pass(graph));
   return changed || graph_changed;
 }
 
-absl::StatusOr<bool> RunVerified(const Pass& pass, Graph& graph) {
+absl::StatusOr<bool> RunVerified(std::string_view name, Rewrite pass, Graph& graph) {
   std::optional<Span> span;
-  if (IsRecording()) span.emplace(InternLabel({"pass", pass.name}));
+  if (IsRecording()) span.emplace(InternLabel({"pass", name}));
   std::vector<TensorType> before;
   for (const Graph::Output& output : graph.outputs()) before.push_back(output.value->type);
   SLUICE_ASSIGN_OR_RETURN(const bool changed, RunOnAllGraphs(pass, graph));
@@ -113,20 +117,26 @@ absl::Status RunPasses(std::span<const Pass> passes, Graph& graph, const Pipelin
   int dumps = 0;
   SLUICE_RETURN_IF_ERROR(Dump(graph, options.dump_directory, dumps++, "input"));
   SLUICE_RETURN_IF_ERROR(
-      Annotate(RunVerified(kWidenHalves, graph), "pass ", kWidenHalves.name).status());
+      Annotate(RunVerified(kWidenHalves.name, kWidenHalves.run, graph), "pass ", kWidenHalves.name)
+          .status());
   for (const Pass& pass : passes) {
     const auto names_it = [&](const std::string& name) {
       return name == pass.name || name == "all";
     };
     if (std::ranges::any_of(options.disabled_passes, names_it)) continue;
     for (int round = 0; round < (pass.repeat ? kMaxRepeats : 1); ++round) {
-      SLUICE_ASSIGN_OR_RETURN(const bool changed,
-                              Annotate(RunVerified(pass, graph), "pass ", pass.name));
+      SLUICE_ASSIGN_OR_RETURN(const bool changed, Annotate(RunVerified(pass.name, pass.run, graph),
+                                                           "pass ", pass.name));
       if (!changed) break;
       SLUICE_RETURN_IF_ERROR(Dump(graph, options.dump_directory, dumps++, pass.name));
     }
   }
-  return absl::OkStatus();
+  if (!options.mixed_precision) return absl::OkStatus();
+  constexpr std::string_view kNarrow = "narrow_products";
+  const auto narrow = [&](Graph& each) { return NarrowProducts(each, options.exact_nodes); };
+  SLUICE_ASSIGN_OR_RETURN(const bool changed,
+                          Annotate(RunVerified(kNarrow, narrow, graph), "pass ", kNarrow));
+  return changed ? Dump(graph, options.dump_directory, dumps, kNarrow) : absl::OkStatus();
 }
 
 }  // namespace sluice

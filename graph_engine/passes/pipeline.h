@@ -2,6 +2,7 @@
 #ifndef SLUICE_GRAPH_ENGINE_PASSES_PIPELINE_H_
 #define SLUICE_GRAPH_ENGINE_PASSES_PIPELINE_H_
 
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -26,6 +27,9 @@ struct PipelineOptions {
   std::vector<std::string> disabled_passes;  // Names, or "all".
   // If set, gets "00_input.txt" and then a file for each pass that changed the graph.
   std::string dump_directory;
+  // Ends by narrowing products, but for those of these nodes.
+  bool mixed_precision = false;
+  std::set<std::string> exact_nodes;
 };
 
 // Runs each pass on the graph and its subgraphs. After a change, it verifies the graph, infers its

@@ -32,7 +32,7 @@ TEST(PipelineTest, PassesAreSwitchedOffByName) {
   ASSERT_OK(RunPasses(StandardPasses(), graph, {.disabled_passes = {"fuse_epilogues"}}));
   EXPECT_EQ(graph.nodes().size(), 3);
   EXPECT_THAT(RunPasses(StandardPasses(), graph, {.disabled_passes = {"fuse"}}),
-              IsError("use_linear), found 'fuse'"));
+              IsError("use_winograd), found 'fuse'"));
 }
 
 TEST(PipelineTest, DumpsTheGraphAfterEachChange) {

@@ -79,7 +79,27 @@ cc_library(
         ":channelwise",
         ":copy",
         ":gemm",
+        ":short_gemm",
         ":window",
+        ":winograd",
+        "//runtime/base:status",
+        "//runtime/tensor",
+        "//runtime/threads",
+        "//third_party:absl",
+    ],
+)
+
+kernel_library(
+    name = "short_gemm",
+    dot_products = True,
+    inlines = [
+        "gemm_tile-inl.h",
+        "short_tile-inl.h",
+    ],
+    deps = [
+        ":copy",
+        ":gemm",
+        ":grid",
         "//runtime/base:status",
         "//runtime/tensor",
         "//runtime/threads",
@@ -205,6 +225,7 @@ cc_test(
         "gemm_test.cc",
         "integer_test.cc",
         "normalize_test.cc",
+        "short_gemm_test.cc",
         "window_test.cc",
         "winograd_test.cc",
     ],
@@ -222,6 +243,7 @@ cc_test(
         ":loop_nest",
         ":normalize",
         ":quantize",
+        ":short_gemm",
         ":testing",
         ":window",
         ":winograd",

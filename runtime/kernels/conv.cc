@@ -5,6 +5,7 @@
 #include "runtime/base/status.h"
 #include "runtime/kernels/channelwise.h"
 #include "runtime/kernels/copy.h"
+#include "runtime/kernels/short_gemm.h"
 
 namespace sluice::kernels {
 namespace {
@@ -57,7 +58,24 @@ RowSource Patches(const ImageWindow& window, const float* in, int64_t channels) 
 
 }  // namespace
 
+std::optional<WinogradConvolution> Convolution::winograd() const {
+  if (method_ != Method::kWinograd2 && method_ != Method::kWinograd4) return std::nullopt;
+  return WinogradConvolution{method_ == Method::kWinograd2 ? 2 : 4, outputs_, inputs_};
+}
+
+std::string_view Convolution::KernelName() const {
+  constexpr std::string_view kNames[] = {"conv_gemm", "winograd2", "winograd4", "int16_gemm"};
+  return is_depthwise() ? "depthwise_conv" : kNames[static_cast<size_t>(method_)];
+}
+
+int64_t Convolution::Products(const ImageWindow& window) const {
+  if (const auto fast = winograd()) return fast->points() * fast->Tiles(window);
+  return taps_ * window.batch * window.y.output * window.x.output;
+}
+
 absl::StatusOr<Tensor> Convolution::Pack(const float* weights) const {
+  if (const auto fast = winograd()) return fast->Pack(weights);
+  if (method_ == Method::kShorts) return PackShorts({weights, inputs_, outputs_, 1, inputs_});
   const int64_t group_size = is_depthwise() ? taps_ : PackedSize(depth(), outputs_);
   SLUICE_ASSIGN_OR_RETURN(Tensor packed, Tensor::Allocate(DType::kFloat32, {groups_, group_size}));
   if (is_depthwise()) {
@@ -79,22 +97,38 @@ absl::StatusOr<Tensor> Convolution::Pack(const float* weights) const {
   return packed;
 }
 
-absl::StatusOr<int64_t> Convolution::ScratchBytes(const ImageWindow& window) const {
-  if (is_depthwise() || !IsPadded(window)) return 0;
-  return ByteSize(DType::kFloat32, Shape{window.batch, WithPadding(window.y).input,
-                                         WithPadding(window.x).input, window.channels});
+absl::StatusOr<int64_t> Convolution::ScratchBytes(const ImageWindow& window, int threads) const {
+  if (const auto fast = winograd()) return fast->ScratchBytes(window, threads);
+  const int64_t rows = window.batch * window.y.output * window.x.output;
+  const int64_t own =
+      method_ == Method::kShorts ? ShortGemmScratchBytes(rows, inputs_, threads) : 0;
+  if (is_depthwise() || !IsPadded(window)) return own;
+  SLUICE_ASSIGN_OR_RETURN(
+      const int64_t padded,
+      ByteSize(DType::kFloat32, Shape{window.batch, WithPadding(window.y).input,
+                                      WithPadding(window.x).input, window.channels}));
+  return padded + own;
 }
 
 void Convolution::Run(const ImageWindow& window, const float* in, const float* packed,
                       const Epilogue& epilogue, float* out, float* scratch,
                       ThreadPool& pool) const {
   if (is_depthwise()) return DepthwiseConv(window, in, packed, epilogue, out, pool);
-  if (IsPadded(window)) {
-    PadImages(window, in, scratch, pool);
-    in = scratch;
+  if (const auto fast = winograd()) {
+    return fast->Run(window, in, packed, epilogue, out, scratch, pool);
   }
   const ImageWindow padded = {window.batch, window.channels, WithPadding(window.y),
                               WithPadding(window.x)};
+  if (IsPadded(window)) {
+    PadImages(window, in, scratch, pool);
+    in = scratch;
+    scratch += padded.batch * padded.y.input * padded.x.input * padded.channels;
+  }
+  if (method_ == Method::kShorts) {
+    return ShortGemm(
+        {Patches(padded, in, inputs_), {packed, inputs_, outputs_}, out, outputs_, epilogue},
+        scratch, pool);
+  }
   for (int64_t group = 0; group < groups_; ++group) {
     const int64_t column = group * outputs_;
     Gemm({.a = Patches(padded, in + group * inputs_, inputs_),

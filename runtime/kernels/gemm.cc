@@ -47,20 +47,6 @@ void Pack(const StridedMatrix& matrix, float* storage) {
   }
 }
 
-void FindRows(const RowSource& a, Range rows, const float** pointers) {
-  int64_t pixel = rows.begin % a.pixels.count;
-  int64_t line = rows.begin / a.pixels.count % a.lines.count;
-  int64_t image = rows.begin / a.pixels.count / a.lines.count;
-  for (int64_t i = 0; i < rows.size(); ++i) {
-    pointers[i] = a.data + image * a.images.step + line * a.lines.step + pixel * a.pixels.step;
-    if (++pixel < a.pixels.count) continue;
-    pixel = 0;
-    if (++line < a.lines.count) continue;
-    line = 0;
-    ++image;
-  }
-}
-
 // The part of one task that fits the cache: some rows, against some panels, over some depth.
 class BlockMultiplier {
  public:

@@ -41,6 +41,20 @@ struct Panels {
   int64_t width;
 };
 
+inline void FindRows(const RowSource& a, Range rows, const float** pointers) {
+  int64_t pixel = rows.begin % a.pixels.count;
+  int64_t line = rows.begin / a.pixels.count % a.lines.count;
+  int64_t image = rows.begin / a.pixels.count / a.lines.count;
+  for (int64_t i = 0; i < rows.size(); ++i) {
+    pointers[i] = a.data + image * a.images.step + line * a.lines.step + pixel * a.pixels.step;
+    if (++pixel < a.pixels.count) continue;
+    pixel = 0;
+    if (++line < a.lines.count) continue;
+    line = 0;
+    ++image;
+  }
+}
+
 struct Tile {
   const RowSource* source;
   const float* const* rows;
@@ -115,10 +129,26 @@ HWY_INLINE void Accumulate(const Tile& tile, Sums<kRows, kVectors>& sums) {
   }
 }
 
+// Adds the residual, clamps and stores.
+template <int kRows, int kVectors, typename Last>
+HWY_INLINE void FinishTile(const Tile& tile, Sums<kRows, kVectors>& sums, Last last) {
+  float* const out = tile.out;
+  const int64_t stride = tile.out_stride;
+  if (const float* const residual = tile.residual) {
+    ForEachSum<kRows, kVectors>(last, [&](int r, int v, auto access) {
+      sums[r][v] = hn::Add(sums[r][v], access.Load(residual + r * stride + v * kLanes));
+    });
+  }
+  const Vector low = Splat(tile.clamp.alpha);
+  const Vector high = Splat(tile.clamp.beta);
+  ForEachSum<kRows, kVectors>(last, [&](int r, int v, auto access) {
+    access.Store(Clamp(sums[r][v], low, high), out + r * stride + v * kLanes);
+  });
+}
+
 template <int kRows, int kVectors, typename Last>
 HWY_INLINE void MultiplyTile(const Tile& tile, Last last) {
   float* const out = tile.out;
-  const float* const residual = tile.residual;
   const auto offset = [stride = tile.out_stride](int r, int v) { return r * stride + v * kLanes; };
   const auto each = [last](const auto& body)
                         __attribute__((always_inline)) { ForEachSum<kRows, kVectors>(last, body); };
@@ -134,16 +164,7 @@ HWY_INLINE void MultiplyTile(const Tile& tile, Last last) {
 
   Accumulate<kRows, kVectors>(tile, sums);
 
-  if (residual) {
-    each([&](int r, int v, auto access) {
-      sums[r][v] = hn::Add(sums[r][v], access.Load(residual + offset(r, v)));
-    });
-  }
-  const Vector low = Splat(tile.clamp.alpha);
-  const Vector high = Splat(tile.clamp.beta);
-  each([&](int r, int v, auto access) {
-    access.Store(Clamp(sums[r][v], low, high), out + offset(r, v));
-  });
+  FinishTile<kRows, kVectors>(tile, sums, last);
 }
 
 template <int kRows, int kVectors>
@@ -156,19 +177,20 @@ HWY_FLATTEN void TileKernel(const Tile& tile) {
   }
 }
 
-template <int kRows, int... kVector>
-constexpr auto TileKernelRow(std::integer_sequence<int, kVector...> /*vectors*/) {
-  return std::array{&TileKernel<kRows, kVector + 1>...};
+// What `pick` gives for each shape of tile, indexed by its rows and its vectors, each less one.
+template <typename Pick>
+constexpr auto KernelTable(Pick pick) {
+  const auto row = [=]<int kRows, int... kVector>(std::integer_sequence<int, kVector...>) {
+    return std::array{pick.template operator()<kRows, kVector + 1>()...};
+  };
+  return [=]<int... kRow>(std::integer_sequence<int, kRow...>) {
+    constexpr auto kVectors = std::make_integer_sequence<int, kMaxTileVectors>();
+    return std::array{row.template operator()<kRow + 1>(kVectors)...};
+  }(std::make_integer_sequence<int, kMaxTileRows>());
 }
 
-template <int... kRow>
-constexpr auto TileKernelTable(std::integer_sequence<int, kRow...> /*rows*/) {
-  return std::array{TileKernelRow<kRow + 1>(std::make_integer_sequence<int, kMaxTileVectors>())...};
-}
-
-// Indexed by the rows and the vectors of a tile, each less one.
 inline constexpr auto kTileKernels =
-    TileKernelTable(std::make_integer_sequence<int, kMaxTileRows>());
+    KernelTable([]<int kRows, int kVectors> { return &TileKernel<kRows, kVectors>; });
 
 }  // namespace sluice::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -58,7 +58,9 @@ std::vector<std::string_view> AvailableInstructionSets() {
 
 void UseInstructionSet(std::string_view name) {
   for (int64_t target : AvailableTargets()) {
-    if (name == hwy::TargetName(target)) hwy::SetSupportedTargetsForTest(target);
+    if (name != hwy::TargetName(target)) continue;
+    // The best stands for all that the CPU has, as a kernel may be built for one still better.
+    hwy::SetSupportedTargetsForTest(target == AvailableTargets().front() ? 0 : target);
   }
 }
 

@@ -74,7 +74,7 @@ void TimeConv(benchmark::State& state, const ImageWindow& w, int64_t filters, in
   const Tensor packed = conv.Pack(weights.data()).value();
   const int64_t pixels = w.y.output * w.x.output;
   const Array in(w.y.input * w.x.input * w.channels), out(pixels * filters), bias(filters);
-  const Array scratch(conv.ScratchBytes(w).value() / sizeof(float));
+  const Array scratch(conv.ScratchBytes(w, 1).value() / sizeof(float));
   TimeArithmetic(state, pixels * NumElements(shape), [&] {
     conv.Run(w, in.data(), packed.data<float>(), {.bias = bias.data(), .activation = {.alpha = 0}},
              out.data(), scratch.data(), ThreadPool::Serial());

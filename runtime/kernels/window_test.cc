@@ -60,7 +60,7 @@ void CheckConvolution(Random& random, ThreadPool& pool, const ImageWindow& w, in
   const std::vector<float> residual = random.Floats(Pixels(w) * filters);
   const Convolution convolution(Shape{filters, inputs, w.y.taps, w.x.taps}, groups);
   ASSERT_OK_AND_ASSIGN(const Tensor packed, convolution.Pack(weights.data()));
-  ASSERT_OK_AND_ASSIGN(const int64_t scratch_bytes, convolution.ScratchBytes(w));
+  ASSERT_OK_AND_ASSIGN(const int64_t scratch_bytes, convolution.ScratchBytes(w, pool.threads()));
   std::vector<float> scratch(scratch_bytes / sizeof(float), kNan);
   std::vector<float> out(residual.size(), kNan);
   const bool leaky = random.Integer(0, 1);

@@ -35,7 +35,7 @@ struct Layer {
 
   Floats Direct(ThreadPool& pool) const {
     const Convolution method(Shape{outputs, window.channels, 3, 3}, 1);
-    return Run(method, method.ScratchBytes(window).value(), pool);
+    return Run(method, method.ScratchBytes(window, pool.threads()).value(), pool);
   }
 
   Floats Winograd(int64_t side, ThreadPool& pool) const {

@@ -53,16 +53,21 @@ def row(model: str, threads: int, results: dict[str, Measurement]) -> str:
     )
 
 
-def footer(results: dict[str, Measurement]) -> str:
+def machine() -> str:
     cpuinfo = Path("/proc/cpuinfo").read_text()
     name, family, model = (
         re.findall(rf"^{field}\s*: (.*)", cpuinfo, re.MULTILINE)[0]
         for field in ("model name", "cpu family", "model")
     )
+    return f"{name} (family {family}, model {model}), {len(os.sched_getaffinity(0))} CPUs"
+
+
+def footer(results: dict[str, Measurement], precision: str) -> str:
     return (
-        f"\n{name} (family {family}, model {model}), {len(os.sched_getaffinity(0))} CPUs; "
+        f"\n{machine()}; "
         + ", ".join(f"{peer} {results[peer].version}" for peer in PEERS)
-        + f"; fp32, batch 1.\nTimes are medians of {len(results[SLUICE].round_seconds)} rounds. "
+        + f" in fp32; Sluice in {precision}; batch 1.\n"
+        f"Times are medians of {len(results[SLUICE].round_seconds)} rounds. "
         "The ratio is the median and range over rounds; above 1, Sluice is faster.\n"
         "MiB is the process's peak resident size less its size before loading."
     )

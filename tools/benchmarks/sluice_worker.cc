@@ -1,4 +1,5 @@
-// Sluice's side of the protocol in worker.py: `sluice_worker MODEL THREADS name=FILE.npy...`.
+// Sluice's side of the protocol in worker.py: `sluice_worker PRECISION MODEL THREADS
+// name=FILE.npy...`.
 #include <chrono>
 #include <iostream>
 #include <map>
@@ -73,16 +74,19 @@ absl::Status Answer(std::string_view request, Runner& runner, std::span<const Te
 // Reading std::cin flushes the answer before.
 absl::Status Serve(std::span<char*> arguments) {
   int threads = 0;
-  if (arguments.size() < 2 || !absl::SimpleAtoi(arguments[1], &threads) || threads < 1) {
-    return InvalidArgument("usage: sluice_worker MODEL THREADS name=FILE.npy...");
+  if (arguments.size() < 3 || !absl::SimpleAtoi(arguments[2], &threads) || threads < 1) {
+    return InvalidArgument("usage: sluice_worker fp32|mixed MODEL THREADS name=FILE.npy...");
   }
-  SLUICE_ASSIGN_OR_RETURN(const NamedTensors named, ReadInputs(arguments.subspan(2)));
+  ModelOptions options;
+  options.threads = threads;
+  if (arguments[0] == std::string_view("mixed")) options.precision = Precision::kMixed;
+  SLUICE_ASSIGN_OR_RETURN(const NamedTensors named, ReadInputs(arguments.subspan(3)));
   std::cout << "this checkout\n";
 
   std::string request;
   std::getline(std::cin, request);
   if (request != "load") return InvalidArgument("expected load, found '", request, "'");
-  SLUICE_ASSIGN_OR_RETURN(const Model model, Model::Load(arguments[0]));
+  SLUICE_ASSIGN_OR_RETURN(const Model model, Model::Load(arguments[1], options));
   SLUICE_ASSIGN_OR_RETURN(const std::vector<Tensor> inputs, InModelOrder(model, named));
   ThreadPool pool(threads);
   Runner runner(model, pool);

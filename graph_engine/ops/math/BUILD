@@ -35,6 +35,7 @@ operator_library(
         "//runtime/kernels:copy",
         "//runtime/kernels:gemm",
         "//runtime/kernels:loop_nest",
+        "//runtime/kernels:short_gemm",
     ],
 )
 

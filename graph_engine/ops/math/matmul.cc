@@ -8,6 +8,7 @@
 #include "runtime/kernels/copy.h"
 #include "runtime/kernels/gemm.h"
 #include "runtime/kernels/loop_nest.h"
+#include "runtime/kernels/short_gemm.h"
 
 namespace sluice {
 namespace {
@@ -121,7 +122,9 @@ class Gemm : public Operator {
 class Linear : public Operator {
  public:
   explicit Linear(AttributeReader& attributes)
-      : transposed_(attributes.Flag("transB")), activation_(ReadFusedActivation(attributes)) {}
+      : transposed_(attributes.Flag("transB")),
+        narrow_(attributes.Choice<bool>("method", {"direct", "int16"})),
+        activation_(ReadFusedActivation(attributes)) {}
 
   absl::Status Infer(InputTypes in, OutputTypes out) const override {
     SLUICE_RETURN_IF_ERROR(CheckRank("B", in[1], 2, 2));
@@ -133,28 +136,42 @@ class Linear : public Operator {
 
   absl::StatusOr<Tensor> Pack(InputTypes in, size_t input) const override {
     if (input != 1) return Tensor();
-    return PackWeights(AsMatrix(in[1].value, transposed_));
+    const kernels::StridedMatrix matrix = AsMatrix(in[1].value, transposed_);
+    return narrow_ ? kernels::PackShorts(matrix) : PackWeights(matrix);
+  }
+
+  absl::StatusOr<int64_t> ScratchBytes(Tensors in, int threads) const override {
+    if (!narrow_) return 0;
+    return kernels::ShortGemmScratchBytes(in[0].size() / in[0].dim(-1), in[0].dim(-1), threads);
   }
 
   Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
-    return Computing(GemmKernel(true), DType::kFloat32, {2, out[0].size(), in[0].dim(-1)});
+    const Work work =
+        Computing(GemmKernel(true), DType::kFloat32, {2, out[0].size(), in[0].dim(-1)});
+    return narrow_ ? Work{"int16_gemm", work.operations, Work::Arithmetic::kInt8} : work;
   }
 
   absl::Status Run(const RunContext& c) const override {
     const kernels::PackedMatrix weights = {c.Packed(1), c.in[0].dim(-1), c.out[0].dim(-1)};
     if (!weights.data) return Internal("the weights are not constant");
     const int64_t rows = c.out[0].size() / weights.columns;
-    kernels::Gemm({RowSource::Matrix(c.in[0].data<float>(), rows, weights.depth, weights.depth),
-                   weights,
-                   c.out[0].data<float>(),
-                   weights.columns,
-                   {c.OptionalFloats(2), c.OptionalFloats(3), activation_}},
-                  c.pool);
+    const kernels::GemmProblem problem = {
+        RowSource::Matrix(c.in[0].data<float>(), rows, weights.depth, weights.depth),
+        weights,
+        c.out[0].data<float>(),
+        weights.columns,
+        {c.OptionalFloats(2), c.OptionalFloats(3), activation_}};
+    if (narrow_) {
+      kernels::ShortGemm(problem, reinterpret_cast<float*>(c.scratch), c.pool);
+    } else {
+      kernels::Gemm(problem, c.pool);
+    }
     return absl::OkStatus();
   }
 
  private:
   bool transposed_;
+  bool narrow_;
   kernels::Activation activation_;
 };
 

@@ -138,38 +138,47 @@ class FusedConv : public Conv {
 class ChannelsLastConv : public ConvBase {
  public:
   explicit ChannelsLastConv(AttributeReader& attributes)
-      : ConvBase(attributes, Layout::kChannelsLast), activation_(ReadFusedActivation(attributes)) {}
+      : ConvBase(attributes, Layout::kChannelsLast),
+        activation_(ReadFusedActivation(attributes)),
+        method_(attributes.Choice<kernels::Convolution::Method>(
+            "method", {"direct", "winograd2", "winograd4", "int16"})) {}
 
   absl::StatusOr<Tensor> Pack(InputTypes in, size_t input) const override {
     if (input != 1) return Tensor();
     return Method(in[1].value).Pack(in[1].value.data<float>());
   }
 
-  absl::StatusOr<int64_t> ScratchBytes(Tensors in, int /*threads*/) const override {
-    return Method(in[1]).ScratchBytes(window.PlaceChannelsLast(in[0], FilterTaps(in[1])));
+  absl::StatusOr<int64_t> ScratchBytes(Tensors in, int threads) const override {
+    return Method(in[1]).ScratchBytes(Place(in), threads);
   }
 
-  Work WorkOf(Tensors in, Tensors out, PackedInputs packed) const override {
-    // Of the methods that Pack chooses from, only this one keeps a single number a tap and group.
-    const bool depthwise = IsPacked(packed, 1) &&
-                           packed[1].size() == filters.groups() * NumElements(FilterTaps(in[1]));
-    return Computing(depthwise ? "depthwise_conv" : "conv_gemm", DType::kFloat32,
-                     {2, out[0].size(), FilterDepth(in[1])});
+  Work WorkOf(Tensors in, Tensors /*out*/, PackedInputs /*packed*/) const override {
+    const kernels::Convolution method = Method(in[1]);
+    Work work = Computing(method.KernelName(), DType::kFloat32,
+                          {2, in[1].dim(0), in[1].dim(1), method.Products(Place(in))});
+    if (method_ == kernels::Convolution::Method::kShorts) work.arithmetic = Work::Arithmetic::kInt8;
+    return work;
   }
 
   absl::Status Run(const RunContext& c) const override {
     if (!c.Packed(1)) return Internal("the weights are not constant");
-    Method(c.in[1]).Run(window.PlaceChannelsLast(c.in[0], FilterTaps(c.in[1])),
-                        c.in[0].data<float>(), c.Packed(1),
+    Method(c.in[1]).Run(Place(c.in), c.in[0].data<float>(), c.Packed(1),
                         {c.OptionalFloats(2), c.OptionalFloats(3), activation_},
                         c.out[0].data<float>(), reinterpret_cast<float*>(c.scratch), c.pool);
     return absl::OkStatus();
   }
 
  private:
-  kernels::Convolution Method(const Tensor& w) const { return {w.shape(), filters.groups()}; }
+  kernels::Convolution Method(const Tensor& w) const {
+    return {w.shape(), filters.groups(), method_};
+  }
+
+  kernels::ImageWindow Place(Tensors in) const {
+    return window.PlaceChannelsLast(in[0], FilterTaps(in[1]));
+  }
 
   kernels::Activation activation_;
+  kernels::Convolution::Method method_;
 };
 
 constexpr std::string_view kFused = "float32, float32, float32?, float32? -> float32";
