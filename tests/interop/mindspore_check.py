@@ -1,16 +1,23 @@
-"""`sluice record cat` gives the rows that MindSpore reads, from old files and from new ones."""
+"""MindSpore and Sluice read each other's files alike, and a script runs under either."""
 
 import base64
+import hashlib
+import itertools
 import json
 import shutil
 import tempfile
 import unittest
 from pathlib import Path
 
+import mindspore.dataset
+import mindspore.mindrecord
 import numpy as np
-from mindspore.mindrecord import FileReader, FileWriter
 
-from tests.interop.program import SHARED_DATA, sluice
+from tests.interop.program import SHARED_DATA
+from tests.interop.program import sluice as run_program
+from tools.python_package.built import sluice
+
+THEIRS, OURS = mindspore.mindrecord, sluice.mindrecord
 
 SAMPLES = (
     "imagenet_v2/imagenet.mindrecord0",
@@ -65,27 +72,80 @@ def random_rows(count, names=SCHEMA, seed=0):
 
 def comparable(value, column):
     if column["type"] == "bytes":
-        return base64.b64decode(value) if isinstance(value, str) else bytes(value)
+        return base64.b64decode(value) if isinstance(value, str) else bytes(memoryview(value))
     if column["type"] == "string":
         return str(value)
     array = np.array(value, column["type"])
     return array.shape, array.tobytes()
 
 
-def read_with_mindspore(path):
-    reader = FileReader(str(path), num_consumer=1)
+SCRIPT = """
+writer = FileWriter(file_name=path, shard_num=2, overwrite=True)
+writer.add_schema({"file_name": {"type": "string"}, "label": {"type": "int32"},
+                   "data": {"type": "bytes"}, "mask": {"type": "int64", "shape": [-1, 2]}}, "demo")
+writer.add_index(["file_name", "label"])
+rows = [{"file_name": f"{i}.jpg", "label": i, "data": b"x" * (i + 1), "mask": np.arange(4) * i}
+        for i in range(12)]
+writer.write_raw_data(rows)
+writer.commit()
+
+reader = FileReader(file_name=path + "0", num_consumer=2, columns=["label", "mask", "data"])
+show(reader.len(), reader.schema(), *reader.get_next())
+reader.close()
+
+ds.config.set_seed(58)
+dataset = ds.MindDataset(dataset_files=path + "1", num_parallel_workers=2)
+show(dataset.get_dataset_size(), dataset.get_col_names(), dataset.output_shapes())
+show(dataset.output_types(), dataset[3])
+iterator = dataset.create_dict_iterator(num_epochs=2, output_numpy=True)
+for epoch in range(2):
+    show(*iterator)
+for drop_remainder in (False, True):
+    batches = dataset.batch(5, drop_remainder)
+    show(len(batches), batches.get_batch_size(), *batches.create_tuple_iterator(output_numpy=True))
+for mask, label in ds.MindDataset([path + "1"], ["mask", "label"], shuffle=ds.Shuffle.INFILE):
+    show(mask.asnumpy(), label.shape, int(label))
+
+padded = ds.MindDataset(path + "0", list(rows[0]), 1, False, 5, 4, None, rows[1] | {"label": -1}, 3)
+show(*padded.create_tuple_iterator(["label", "file_name", "data"], 1, True))
+for sampler in (ds.SequentialSampler(2, 3), ds.RandomSampler(), ds.SubsetSampler([5, 1]),
+                ds.SubsetRandomSampler([0, 3, 4, 9]), ds.DistributedSampler(3, 1)):
+    dataset = ds.MindDataset(path + "0", ["label"], sampler=sampler)
+    show([row["label"].asnumpy() for row in dataset.create_dict_iterator(1)])
+"""
+
+
+def describe(value):
+    """With its types and shapes."""
+    if isinstance(value, dict):
+        return {key: describe(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [describe(item) for item in value]
+    if isinstance(value, np.ndarray):
+        return type(value), value.dtype.str, value.shape, value.tobytes()
+    return type(value), value
+
+
+def read_files(library, path):
+    reader = library.FileReader(path, num_consumer=1)
     try:
         return list(reader.get_next())
     finally:
         reader.close()
 
 
-class MindSporeCheck(unittest.TestCase):
+def read_data_set(library, path, columns=None):
+    dataset = library.MindDataset(path, columns, 1, shuffle=False)
+    return list(dataset.create_dict_iterator(num_epochs=1, output_numpy=True))
+
+
+class Check(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
-    def write(self, batches, shards=1, page_size=SMALLEST_PAGE):
-        writer = FileWriter(str(self.folder / "data"), shard_num=shards)
+    def write(self, library, batches, shards=1, page_size=SMALLEST_PAGE):
+        folder = Path(tempfile.mkdtemp(dir=self.folder))
+        writer = library.FileWriter(str(folder / "data"), shard_num=shards)
         if page_size:
             writer.set_header_size(1 << 16)
             writer.set_page_size(page_size)
@@ -93,25 +153,38 @@ class MindSporeCheck(unittest.TestCase):
         for batch in batches:
             writer.write_raw_data(batch)
         writer.commit()
-        return min(self.folder.iterdir())
+        return str(min(folder.glob("data*")))
 
     def check(self, path, written=None):
-        """Compares with what MindSpore reads, and with the rows given to its writer."""
-        info = json.loads(sluice("record", "info", path, "--json"))
-        actual = [json.loads(line) for line in sluice("record", "cat", path).splitlines()]
-        self.assertGreater(len(actual), 0)
-        self.assertEqual(len(actual), info["rows"])
-        for expected in [read_with_mindspore(path), *([written] if written else [])]:
-            for index, (ours, theirs) in enumerate(zip(actual, expected, strict=True)):
-                self.assertEqual(list(ours), sorted(theirs))
-                for column in info["columns"]:
-                    name = column["name"]
-                    self.assertEqual(
-                        comparable(ours[name], column),
-                        comparable(theirs[name], column),
-                        f"{name} of row {index}",
-                    )
+        """All readers agree, with each other and with the rows given to the writer."""
+        info = json.loads(run_program("record", "info", path, "--json"))
+
+        def values(rows):
+            self.assertEqual({len(row) for row in rows}, {len(info["columns"])})
+            return [[comparable(row[c["name"]], c) for c in info["columns"]] for row in rows]
+
+        def assert_same(rows, others):
+            for index, (row, other) in enumerate(zip(rows, others, strict=True)):
+                self.assertEqual(row, other, f"row {index}")
+
+        expected = values(read_files(THEIRS, path))
+        self.assertEqual(len(expected), info["rows"])
+        printed = [json.loads(line) for line in run_program("record", "cat", path).splitlines()]
+        assert_same(values(printed), expected)
+        assert_same(values(read_files(OURS, path)), expected)
+        if written:
+            assert_same(*(map(describe, read_data_set(m, path)) for m in (OURS, mindspore.dataset)))
+            # With several shards, MindSpore deals the odd rows of a batch at random.
+            arrange = sorted if len(info["shards"]) > 1 else list
+            assert_same(arrange(values(written)), arrange(expected))
         return info
+
+
+class FilesCheck(Check):
+    def check_both_ways(self, batches, **settings):
+        """Returns the description of the files of each writer."""
+        rows = list(itertools.chain(*batches))
+        return [self.check(self.write(m, batches, **settings), rows) for m in (THEIRS, OURS)]
 
     @unittest.skipUnless(SHARED_DATA.is_dir(), f"{SHARED_DATA} does not exist")
     def test_samples_of_earlier_releases(self):
@@ -120,39 +193,88 @@ class MindSporeCheck(unittest.TestCase):
         shutil.copytree(SHARED_DATA / "mindrecord", copy, copy_function=shutil.copyfile)
         for sample in SAMPLES:
             with self.subTest(sample):
-                self.check(copy / sample)
+                self.check(str(copy / sample))
 
     def test_every_type_at_the_default_sizes(self):
-        rows = random_rows(50)
-        self.check(self.write([rows], page_size=None), rows)
+        self.check_both_ways([random_rows(50)], page_size=None)
 
     def test_many_row_groups_from_uneven_batches(self):
-        batches = [random_rows(count, seed=count) for count in (1, 70, 300, 2, 45, 46, 500, 33)]
-        self.check(self.write(batches), [row for batch in batches for row in batch])
+        self.check_both_ways([random_rows(n, seed=n) for n in (1, 70, 300, 2, 45, 46, 500, 33)])
 
     def test_scalars_alone_with_groups_moved_between_raw_pages(self):
-        batches = [random_rows(90, ["i64", "text"], seed) for seed in range(12)]
-        self.check(self.write(batches), [row for batch in batches for row in batch])
+        self.check_both_ways([random_rows(90, ["i64", "text"], seed) for seed in range(12)])
 
-    def test_one_array_alone(self):
-        rows = random_rows(1000, ["a_i64"])
-        self.check(self.write([rows]), rows)
+    def test_one_blob_field_alone(self):
+        for name in ("a_i64", "blob"):
+            self.check_both_ways([random_rows(1000, [name])])
 
     def test_many_shards(self):
-        info = self.check(self.write([random_rows(700), random_rows(5, seed=1)], shards=11))
-        self.assertEqual((len(info["shards"]), info["rows"]), (11, 705))
+        for info in self.check_both_ways([random_rows(700), random_rows(5, seed=1)], shards=11):
+            self.assertEqual((len(info["shards"]), info["rows"]), (11, 705))
 
     def test_shards_without_rows(self):
-        info = self.check(self.write([random_rows(2)], shards=4))
-        self.assertEqual(sorted(shard["rows"] for shard in info["shards"]), [0, 0, 1, 1])
+        for info in self.check_both_ways([random_rows(2)], shards=4):
+            self.assertEqual(sorted(shard["rows"] for shard in info["shards"]), [0, 0, 1, 1])
 
-    def test_appended_rows(self):
-        first, second = random_rows(100), random_rows(150, seed=1)
-        path = self.write([first])
-        writer = FileWriter.open_for_append(str(path))
-        writer.write_raw_data(second)
-        writer.commit()
-        self.check(path, first + second)
+    def test_appends_by_either_side(self):
+        for shards, (one, other) in itertools.product((1, 3), [(THEIRS, OURS), (OURS, THEIRS)]):
+            with self.subTest(shards=shards, first=one.__name__):
+                rows = random_rows(100)
+                path = self.write(one, [rows], shards)
+                for seed, library in enumerate((one, other, one), 1):
+                    writer = library.FileWriter.open_for_append(path)
+                    writer.write_raw_data(more := random_rows(70, seed=seed))
+                    writer.commit()
+                    rows += more
+                    self.check(path, rows)
+                run_program("record", "verify", path)
+
+    def test_columns_that_mindspore_takes_from_the_index(self):
+        rows, columns = random_rows(300), ["i32", "i64", "f32", "f64", "text"]
+        paths = [self.write(library, [rows]) for library in (THEIRS, OURS)]
+        self.assertEqual(*(describe(read_data_set(mindspore.dataset, p, columns)) for p in paths))
+
+
+class RefusalCheck(Check):
+    def assert_refused(self, path, word):
+        for work in (
+            OURS.FileReader,
+            OURS.FileWriter.open_for_append,
+            lambda p: read_data_set(OURS, p),
+        ):
+            self.assertRaisesRegex(RuntimeError, word, work, path)
+        self.assertRaisesRegex(AssertionError, word, run_program, "record", "cat", path)
+
+    def test_encrypted_files(self):
+        THEIRS.set_enc_key("0123456789abcdef")
+        try:
+            path = self.write(THEIRS, [random_rows(5)])
+        finally:
+            THEIRS.set_enc_key(None)
+        self.assert_refused(path, "encrypted")
+
+    def test_hashed_files(self):
+        # Only MindSpore 2.3 and 2.4 add this trailer.
+        path = self.write(THEIRS, [random_rows(5)])
+        for file in (Path(path), Path(path + ".db")):
+            content = file.read_bytes()
+            file.write_bytes(content + hashlib.sha256(content).digest() + b"\0\0\0\x20HASH")
+        self.assert_refused(path, "hashed")
+
+
+class ScriptCheck(Check):
+    def run_script(self, name, imports):
+        shown = []
+        names = {"np": np, "path": str(self.folder / name), "show": lambda *x: shown.extend(x)}
+        exec(imports + SCRIPT, names)
+        return describe(shown)
+
+    def test_a_script_moves_over_by_changing_its_imports(self):
+        imports = "from {} import FileReader, FileWriter\nimport {} as ds".format
+        theirs = self.run_script("theirs", imports("mindspore.mindrecord", "mindspore.dataset"))
+        ours = self.run_script("ours", imports("sluice.mindrecord", "sluice.mindrecord"))
+        for index, (own, peer) in enumerate(zip(ours, theirs, strict=True)):
+            self.assertEqual(own, peer, f"value {index}")
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import onnx.parser
 import onnxruntime
+import pyarrow.parquet
 import torch
 
 from tools.dev.workspace import ROOT, output_of
@@ -27,6 +28,17 @@ session = sluice.InferenceSession(MODEL)
 assert session.run(None, {"x": [[-1, 2]]})[0].tolist() == [[0, 2]]
 with suppress(ValueError):
     sluice.InferenceSession(MODEL[:-5])""",
+    "sluice.mindrecord": """
+with tempfile.TemporaryDirectory() as folder:
+    writer = sluice.mindrecord.FileWriter(folder + "/rows")
+    writer.add_schema({"x": {"type": "int32"}})
+    writer.write_raw_data([{"x": 3}])
+    with suppress(ValueError):
+        writer.write_raw_data([{}])
+    writer.commit()
+    assert list(sluice.mindrecord.FileReader(folder + "/rows")) == [{"x": 3}]""",
+    "sqlite3": """
+assert sqlite3.connect(":memory:").execute("SELECT 3").fetchall() == [(3,)]""",
     "torch": """
 assert torch.ones(99, 99).mm(torch.ones(99, 99)).max() == 99
 with suppress(RuntimeError):
@@ -47,7 +59,7 @@ def model(text):
 
 
 RELU = model("g(float[n,2] x) => (float[n,2] y) { y = Relu(x) }")
-PRELUDE = f"from contextlib import suppress\nMODEL = {RELU!r}\n"
+PRELUDE = f"import tempfile\nfrom contextlib import suppress\nMODEL = {RELU!r}\n"
 
 
 def run(*command, **keywords):
@@ -147,6 +159,32 @@ class PeersCheck(unittest.TestCase):
         )
         self.assertEqual([float(score) for score in loader], [0, 0, 0, 0, 1, 2, 3, 4])
 
+    def test_a_data_loader_gives_each_record_once(self):
+        folder = self.enterContext(tempfile.TemporaryDirectory())
+        writer = sluice.mindrecord.FileWriter(f"{folder}/rows", 2)
+        writer.add_schema(
+            {"id": {"type": "int64"}, "s": {"type": "string"}, "z": {"type": "bytes"}}
+        )
+        writer.write_raw_data([{"id": i, "s": str(i), "z": bytes(i)} for i in range(500)])
+        writer.commit()
+        dataset = sluice.mindrecord.MindDataset(f"{folder}/rows0")
+        reader = sluice.mindrecord.FileReader(f"{folder}/rows0")
+        for source, batch_size, context in [
+            (dataset, 32, "fork"),
+            (dataset, 32, "spawn"),
+            (reader, 32, "fork"),
+            (reader, 32, "spawn"),
+            (dataset.batch(32), None, "fork"),
+        ]:
+            loader = torch.utils.data.DataLoader(
+                source, batch_size, num_workers=2, multiprocessing_context=context, timeout=60
+            )
+            rows = []
+            for batch in loader:
+                ids, texts, data = batch.values() if source is reader else batch
+                rows += zip(ids.tolist(), texts, data if batch_size else data[:, 0], strict=True)
+            self.assertEqual(sorted(rows), [(i, str(i), bytes(i)) for i in range(500)])
+
 
 class InstallCheck(unittest.TestCase):
     def check_install(self, lock):
@@ -157,9 +195,8 @@ class InstallCheck(unittest.TestCase):
             run(f"{base}/bin/python", "-m", "venv", folder)
             run(python, "-m", "pip", "install", ".", cwd=ROOT, env=environment)
 
-            script = (
-                f"{PRELUDE}import sluice{USES['sluice']}\nprint(open('/proc/self/maps').read())"
-            )
+            uses = USES["sluice"] + USES["sluice.mindrecord"]
+            script = f"{PRELUDE}import sluice{uses}\nprint(open('/proc/self/maps').read())"
             maps = run(python, "-c", script, cwd=folder, env={}).stdout.splitlines()
             libraries = [line.split()[-1] for line in maps if "libsluice_" in line]
             self.assertTrue(libraries and all(path.startswith(folder) for path in libraries))
@@ -168,6 +205,12 @@ class InstallCheck(unittest.TestCase):
             data = f"--data={DIGITS}/test.mindrecord"
             rows = run(f"{folder}/bin/sluice", "run", DIGITS / "model.onnx", data, env={}).stdout
             self.assertIn('"outputs"', rows.splitlines()[-1])
+
+            program, table = f"{folder}/bin/sluice", f"{folder}/table.parquet"
+            pyarrow.parquet.write_table(pyarrow.table({"x": [3, 4]}), table, compression="zstd")
+            run(program, "record", "create", table, f"--output={folder}/rows", env={})
+            rows = run(program, "record", "cat", f"{folder}/rows", env={}).stdout
+            self.assertEqual(rows.split(), ['{"x":3}', '{"x":4}'])
 
     def test_installs_for_python_3_11(self):
         self.check_install("python")

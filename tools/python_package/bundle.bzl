@@ -1,4 +1,4 @@
-"""Rules that pack a binary with private copies of its shared libraries. bundle.py says why."""
+"""Rules that pack binaries with private copies of their shared libraries. bundle.py says why."""
 
 def _tool(label):
     return attr.label(default = Label(label), allow_single_file = True)
@@ -9,11 +9,11 @@ _TOOLS = {
     "_python": _tool("@sluice_bindings//:python"),
 }
 
-def _run(ctx, folder, arguments, inputs, output):
+def _run(ctx, folders, arguments, inputs, output):
     common = ["-I", "-B", ctx.file._bundle.path, "--patchelf", ctx.file._patchelf.path]
     ctx.actions.run(
         executable = ctx.file._python,
-        arguments = common + ["--folder", folder.path] + arguments,
+        arguments = common + ["--folder=" + folder.path for folder in folders] + arguments,
         inputs = inputs + [ctx.file._bundle, ctx.file._patchelf],
         outputs = [output],
         mnemonic = "Bundle",
@@ -21,39 +21,46 @@ def _run(ctx, folder, arguments, inputs, output):
     return [DefaultInfo(files = depset([output]))]
 
 def _private_libraries_impl(ctx):
-    libraries = {
+    by_name = {
         file.basename: file
         for binary in ctx.attr.binaries
         for file in binary[DefaultInfo].default_runfiles.files.to_list()
         if "/_solib_" in file.path
-    }.values()
+    }
+
+    # Sorted, so that a new order of dependencies is no reason to run again.
+    files = [ctx.file._nm, ctx.file._strip] + [by_name[name] for name in sorted(by_name)]
     folder = ctx.actions.declare_directory(ctx.label.name)
-    arguments = ["isolate", ctx.file._nm.path] + [file.path for file in libraries]
-    return _run(ctx, folder, arguments, libraries + [ctx.file._nm], folder)
+    arguments = ["isolate"] + [file.path for file in files]
+    return _run(ctx, ctx.files.base + [folder], arguments, files + ctx.files.base, folder)
 
 private_libraries = rule(
     doc = "A folder with private copies of the libraries of `binaries`, which it does not build.",
     implementation = _private_libraries_impl,
     attrs = _TOOLS | {
+        "base": attr.label(doc = "Copies to share. With these, no further symbol is renamed."),
         "binaries": attr.label_list(mandatory = True),
         "_nm": _tool("@sluice_toolchain//:env/bin/llvm-nm"),
+        "_strip": _tool("@sluice_toolchain//:env/bin/llvm-strip"),
     },
 )
 
 def _bundle_impl(ctx):
     archive = ctx.actions.declare_file(ctx.label.name + ".zip")
-    arguments = ["pack", archive.path, ctx.attr.path + "=" + ctx.file.binary.path]
-    arguments += [file.path.rpartition("/src/")[2] + "=" + file.path for file in ctx.files.srcs]
-    inputs = ctx.files.srcs + [ctx.file.binary, ctx.file.libraries]
-    return _run(ctx, ctx.file.libraries, arguments, inputs, archive)
+    arguments = ["pack", archive.path]
+    for binary, path in ctx.attr.binaries.items():
+        arguments.append("--binary=" + path + "=" + binary.files.to_list()[0].path)
+    for file in ctx.files.srcs:
+        arguments.append("--file=" + file.path.rpartition("/src/")[2] + "=" + file.path)
+    inputs = ctx.files.srcs + ctx.files.binaries + ctx.files.libraries
+    return _run(ctx, ctx.files.libraries, arguments, inputs, archive)
 
 bundle = rule(
     doc = "NAME.zip, to be unpacked into a folder on Python's module path.",
     implementation = _bundle_impl,
     attrs = _TOOLS | {
-        "binary": attr.label(mandatory = True, allow_single_file = True),
-        "libraries": attr.label(mandatory = True, allow_single_file = True),
-        "path": attr.string(mandatory = True, doc = "The binary's place in the archive."),
+        "binaries": attr.label_keyed_string_dict(doc = "Each one's place in the archive."),
+        "libraries": attr.label_list(mandatory = True, doc = "A base comes first."),
         "srcs": attr.label_list(allow_files = True, doc = "Files under src/."),
     },
 )

@@ -1,13 +1,33 @@
-# Python 3.11 gets a build of its own; one build for the stable ABI serves 3.12 and all later.
+load(":abis.bzl", "ABIS")
+
+[
+    cc_library(
+        name = "common_" + abi,
+        srcs = [
+            "arrays.cc",
+            "errors.cc",
+        ],
+        hdrs = [
+            "arrays.h",
+            "errors.h",
+            "gil.h",
+        ],
+        visibility = [":__subpackages__"],
+        deps = [
+            "//runtime/base:status",
+            "//runtime/tensor",
+            "//third_party:absl",
+            "@sluice_bindings//:nanobind_" + abi,
+            "@sluice_bindings//:numpy",
+        ],
+    )
+    for abi in ABIS
+]
+
 [
     cc_binary(
         name = "_native." + abi + ".so",
         srcs = [
-            "arrays.cc",
-            "arrays.h",
-            "errors.cc",
-            "errors.h",
-            "gil.h",
             "module.cc",
             "session.cc",
             "session.h",
@@ -19,6 +39,7 @@
         linkshared = True,
         visibility = ["//tools/python_package:__pkg__"],
         deps = [
+            ":common_" + abi,
             "//graph_engine:model",
             "//graph_engine:runner_pool",
             "//runtime/base:status",
@@ -26,11 +47,7 @@
             "//runtime/threads",
             "//third_party:absl",
             "@sluice_bindings//:nanobind_" + abi,
-            "@sluice_bindings//:numpy",
         ],
     )
-    for abi in [
-        "abi3",
-        "cp311",
-    ]
+    for abi in ABIS
 ]

@@ -21,6 +21,7 @@ config_setting(
         data = [
             file,
             "graphs.py",
+            "records.py",
             "//tools/python_package:cp311",
             "@sluice_bindings//:python",
         ],

@@ -4,6 +4,9 @@ session = sluice.InferenceSession("model.onnx")
 outputs = session.run(None, {"input": array})
 """
 
+import importlib as _importlib
+import typing as _typing
+
 from sluice._binding import IOBinding, OrtValue
 from sluice._description import ModelMetadata, NodeArg
 from sluice._options import (
@@ -34,3 +37,12 @@ __all__ = [
     "get_device",
     "set_default_logger_severity",
 ]
+
+
+if not _typing.TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        # Those who only run models do not wait for its libraries.
+        if name == "mindrecord":
+            return _importlib.import_module("sluice.mindrecord")
+        raise AttributeError(f"module 'sluice' has no attribute '{name}'")
