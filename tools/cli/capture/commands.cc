@@ -1,7 +1,9 @@
+#include "tools/cli/capture/commands.h"
+
 #include "tools/cli/commands.h"
 
 namespace sluice::cli {
 
-std::vector<Command> CaptureCommands() { return {}; }
+std::vector<Command> CaptureCommands() { return {ProfileListenCommand(), ProfileDecodeCommand()}; }
 
 }  // namespace sluice::cli
