@@ -101,7 +101,7 @@ iterator = dataset.create_dict_iterator(num_epochs=2, output_numpy=True)
 for epoch in range(2):
     show(*iterator)
 for drop_remainder in (False, True):
-    batches = dataset.batch(5, drop_remainder)
+    batches = ds.MindDataset(path + "0").batch(5, drop_remainder)
     show(len(batches), batches.get_batch_size(), *batches.create_tuple_iterator(output_numpy=True))
 for mask, label in ds.MindDataset([path + "1"], ["mask", "label"], shuffle=ds.Shuffle.INFILE):
     show(mask.asnumpy(), label.shape, int(label))

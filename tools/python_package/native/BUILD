@@ -12,6 +12,7 @@ load(":abis.bzl", "ABIS")
             "errors.h",
             "gil.h",
         ],
+        linkstatic = True,
         visibility = [":__subpackages__"],
         deps = [
             "//runtime/base:status",

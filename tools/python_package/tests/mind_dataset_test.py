@@ -17,12 +17,11 @@ SHUFFLED = [2, 7, 1, 6, 8, 0, 4, 9, 5, 3]
 
 class ValuesTest(RecordsTest):
     def column(self, kind, values, batch=None):
-        path = self.write([{"x": x} for x in values], schema={"x": kind}, **self.SETTINGS)
+        rows = [{"x": x} for x in values]
+        path = self.write(rows, schema={"x": kind}, page_size=1 << 20, overwrite=True)
         dataset = mr.MindDataset(path, shuffle=False)
         dataset = dataset.batch(batch) if batch else dataset
         return [x for (x,) in dataset.create_tuple_iterator(output_numpy=True)]
-
-    SETTINGS = {"page_size": 1 << 20, "overwrite": True}  # noqa: RUF012
 
     def test_a_row_has_the_types_and_shapes_of_mindspore(self):
         dataset = mr.MindDataset(self.write(), shuffle=False)

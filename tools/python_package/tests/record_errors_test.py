@@ -4,8 +4,8 @@ import os
 import shutil
 import sqlite3
 import struct
-import unittest
 from pathlib import Path
+from unittest import mock
 
 from records import RecordsTest, ids, row
 
@@ -51,10 +51,12 @@ class RecordErrorsTest(RecordsTest):
         os.remove(first[:-1] + "1")
         self.assert_refused(ValueError, words, "part1", "Put it back", files=first)
 
-    @unittest.skipIf(os.geteuid() == 0, "root can read any file")
     def test_an_unreadable_data_file(self):
         os.chmod(self.path, 0)
-        self.assert_refused(ValueError, "does not exist or permission denied", "Permission denied")
+        if os.geteuid() == 0:  # Who can read any file.
+            self.enterContext(mock.patch("os.access", return_value=False))
+        parts = "does not exist or permission denied", "Permission denied", "its permissions"
+        self.assert_refused(ValueError, *parts)
 
     def test_a_sampler_with_what_it_decides_itself(self):
         for name, arguments, fix in [

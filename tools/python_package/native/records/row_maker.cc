@@ -18,6 +18,7 @@ using mindrecord::FieldType;
 
 // From this size on, an array takes over a column's memory if it is to hold all of it.
 constexpr size_t kLargeColumn = 64 << 10;
+constexpr size_t kMaxSpare = 2;
 
 template <typename T>
 T Load(std::string_view bytes) {
@@ -89,8 +90,19 @@ absl::Status CheckOneShape(const Field& field, const ColumnValues& values, Range
                          "; leave the column out, or read it without batch()");
 }
 
+struct Loan {
+  ColumnValues values;
+  SpareValues spare;
+};
+
+void GiveBack(void* memory) noexcept {
+  const std::unique_ptr<Loan> loan(static_cast<Loan*>(memory));
+  if (loan->spare->size() < kMaxSpare) loan->spare->push_back(std::move(loan->values));
+}
+
 // For values that are laid out as the array is.
-nb::object MakeContiguous(const Layout& layout, ColumnValues& values, Range rows) {
+nb::object MakeContiguous(const Layout& layout, ColumnValues& values, Range rows,
+                          const SpareValues& spare) {
   const int64_t begin = values.offsets()[rows.begin];
   const size_t size = values.offsets()[rows.end] - begin;
   if (size < kLargeColumn || rows.size() != values.size()) {
@@ -98,10 +110,13 @@ nb::object MakeContiguous(const Layout& layout, ColumnValues& values, Range rows
     std::copy_n(values.bytes().data() + begin, size, DataOf<char>(array));
     return array;
   }
-  using Memory = std::shared_ptr<char>;
-  auto* const memory = new Memory(values.Release());
-  nb::capsule owner(memory, [](void* held) noexcept { delete static_cast<Memory*>(held); });
-  nb::object array = NewArray(layout, memory->get());
+  auto* const loan = new Loan(std::exchange(values, {}), spare);
+  nb::capsule owner(loan, GiveBack);
+  if (!spare->empty()) {
+    values = std::move(spare->back());
+    spare->pop_back();
+  }
+  nb::object array = NewArray(layout, const_cast<char*>(loan->values.bytes().data()));
   PyArray_SetBaseObject(reinterpret_cast<PyArrayObject*>(array.ptr()), owner.release().ptr());
   return array;
 }
@@ -124,7 +139,7 @@ nb::object MakeObjects(const Layout& layout, FieldType type, const ColumnValues&
 }
 
 // As in MindSpore, each value is an array of one element.
-nb::object MakeBytes(Layout layout, ColumnValues& values, Range rows) {
+nb::object MakeBytes(Layout layout, ColumnValues& values, Range rows, const SpareValues& spare) {
   layout.shape.push_back(1);
   const bool one_size = FindOtherSize(values, rows) == rows.end;
   if (!one_size && AnyEndsInZero(values, rows)) {
@@ -140,7 +155,7 @@ nb::object MakeBytes(Layout layout, ColumnValues& values, Range rows) {
     for (const int64_t size : layout.shape) shape.append(size);
     return layout.type(shape, "S0");
   }
-  if (one_size) return MakeContiguous(layout, values, rows);
+  if (one_size) return MakeContiguous(layout, values, rows, spare);
   nb::object array = NewArray(layout);
   char* out = DataOf<char>(array);
   for (int64_t row = rows.begin; row < rows.end; ++row) {
@@ -178,7 +193,8 @@ RowMaker::RowMaker(const std::vector<Field>& fields, RowForm form) : form_(std::
   }
 }
 
-nb::object RowMaker::MakeValue(const Field& field, ColumnValues& values, Range rows) const {
+nb::object RowMaker::MakeValue(const Column& column, ColumnValues& values, Range rows) const {
+  const Field& field = column.field;
   const bool is_text = field.type == FieldType::kString || field.type == FieldType::kBytes;
   if (is_text ? form_.plain_text : form_.plain_numbers && !field.is_array()) {
     return MakePlain(field.type, values[rows.begin]);
@@ -189,16 +205,17 @@ nb::object RowMaker::MakeValue(const Field& field, ColumnValues& values, Range r
     layout.shape = mindrecord::ShapeOf(field, SizeOf(values, rows.begin));
   }
   if (form_.batched) layout.shape.insert(layout.shape.begin(), rows.size());
-  if (field.type == FieldType::kBytes) return MakeBytes(std::move(layout), values, rows);
+  if (field.type == FieldType::kBytes)
+    return MakeBytes(std::move(layout), values, rows, column.spare);
   if (field.type == FieldType::kString) return MakeStrings(std::move(layout), values, rows);
   layout.element = NumberType(field.type);
-  return MakeContiguous(layout, values, rows);
+  return MakeContiguous(layout, values, rows, column.spare);
 }
 
 nb::object RowMaker::Make(mindrecord::Batch& batch, Range rows) const {
   nb::object row = Own(form_.as_dict ? PyDict_New() : PyList_New(std::ssize(columns_)));
   for (int i = 0; i < std::ssize(columns_); ++i) {
-    nb::object value = MakeValue(columns_[i].field, batch.columns[i], rows);
+    nb::object value = MakeValue(columns_[i], batch.columns[i], rows);
     const int result = form_.as_dict
                            ? PyDict_SetItem(row.ptr(), columns_[i].name.ptr(), value.ptr())
                            : PyList_SetItem(row.ptr(), i, value.release().ptr());

@@ -2,6 +2,7 @@
 #ifndef SLUICE_TOOLS_PYTHON_PACKAGE_NATIVE_RECORDS_ROW_MAKER_H_
 #define SLUICE_TOOLS_PYTHON_PACKAGE_NATIVE_RECORDS_ROW_MAKER_H_
 
+#include <memory>
 #include <vector>
 
 #include "mindrecord/batch.h"
@@ -21,6 +22,9 @@ struct RowForm {
   nb::object array_type;  // numpy.ndarray, or a subclass.
 };
 
+// Memory that arrays have taken over and given back. Reading into fresh memory takes twice as long.
+using SpareValues = std::shared_ptr<std::vector<mindrecord::ColumnValues>>;
+
 class RowMaker {
  public:
   RowMaker(const std::vector<mindrecord::Field>& fields, RowForm form);
@@ -28,17 +32,17 @@ class RowMaker {
   const RowForm& form() const { return form_; }
 
   // `rows` is one row unless the form is batched. If it is all of them, the batch may be left
-  // without its values.
+  // with other values.
   nb::object Make(mindrecord::Batch& batch, Range rows) const;
 
  private:
   struct Column {
     mindrecord::Field field;
     nb::object name;
+    SpareValues spare = std::make_shared<SpareValues::element_type>();
   };
 
-  nb::object MakeValue(const mindrecord::Field& field, mindrecord::ColumnValues& values,
-                       Range rows) const;
+  nb::object MakeValue(const Column& column, mindrecord::ColumnValues& values, Range rows) const;
 
   std::vector<Column> columns_;
   RowForm form_;
