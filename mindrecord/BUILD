@@ -27,12 +27,18 @@ cc_library(
 )
 
 cc_library(
+    name = "plain_bytes",
+    hdrs = ["plain_bytes.h"],
+)
+
+cc_library(
     name = "checksums",
     srcs = ["checksums.cc"],
     hdrs = ["checksums.h"],
     visibility = ["//:mindrecord_users"],
     deps = [
         ":header",
+        ":plain_bytes",
         ":schema",
         "//runtime/base:crc32c",
         "//runtime/base:status",
@@ -46,6 +52,7 @@ cc_library(
     srcs = ["batch.cc"],
     hdrs = ["batch.h"],
     deps = [
+        ":plain_bytes",
         ":schema",
         "//runtime/base:status",
         "//third_party:absl",
@@ -119,6 +126,7 @@ cc_library(
         ":batch",
         ":checksums",
         ":header",
+        ":plain_bytes",
         ":schema",
         ":shard",
         "//runtime/base:arithmetic",

@@ -1,21 +1,14 @@
 #include "mindrecord/batch.h"
 
 #include <algorithm>
-#include <cstring>
 
+#include "mindrecord/plain_bytes.h"
 #include "runtime/base/status.h"
 
 namespace sluice::mindrecord {
 namespace {
 
 constexpr int64_t kMinCapacity = 64;
-
-template <typename T>
-Value Number(std::string_view bytes) {
-  T number;
-  std::memcpy(&number, bytes.data(), sizeof(T));
-  return number;
-}
 
 }  // namespace
 
@@ -55,9 +48,10 @@ absl::StatusOr<Value> ToValue(const Field& field, std::string_view bytes) {
     bytes.copy(reinterpret_cast<char*>(array.bytes()), array.byte_size());
     return array;
   }
-  if (field.type == FieldType::kInt32) return Number<int32_t>(bytes);
-  if (field.type == FieldType::kInt64) return Number<int64_t>(bytes);
-  return field.type == FieldType::kFloat32 ? Number<float>(bytes) : Number<double>(bytes);
+  if (field.type == FieldType::kInt32) return LoadPlain<int32_t>(bytes);
+  if (field.type == FieldType::kInt64) return LoadPlain<int64_t>(bytes);
+  if (field.type == FieldType::kFloat32) return LoadPlain<float>(bytes);
+  return LoadPlain<double>(bytes);
 }
 
 }  // namespace sluice::mindrecord

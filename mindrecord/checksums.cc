@@ -1,10 +1,10 @@
 #include "mindrecord/checksums.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "absl/container/inlined_vector.h"
 #include "glog/logging.h"
+#include "mindrecord/plain_bytes.h"
 #include "runtime/base/crc32c.h"
 #include "runtime/base/status.h"
 
@@ -25,25 +25,13 @@ struct Preamble {
 };
 static_assert(sizeof(Preamble) == 24);
 
-template <typename T>
-T Load(std::string_view bytes) {
-  T value;
-  std::memcpy(&value, bytes.data(), sizeof(T));
-  return value;
-}
-
-template <typename T>
-std::string_view BytesOf(const T* values, size_t count) {
-  return {reinterpret_cast<const char*>(values), count * sizeof(T)};
-}
-
 // Where a length does not fit, the CRC32C of the bytes from there on takes the field's place.
 absl::InlinedVector<uint32_t, 8> CrcsOfParts(std::string_view payload, int64_t parts) {
   if (parts == 1) return {Crc32c(payload)};
   absl::InlinedVector<uint32_t, 8> crcs(parts);
   for (uint32_t& crc : crcs) {
     if (payload.size() >= kLengthBytes) {
-      const uint64_t length = __builtin_bswap64(Load<uint64_t>(payload));
+      const uint64_t length = __builtin_bswap64(LoadPlain<uint64_t>(payload));
       if (length <= payload.size() - kLengthBytes) {
         crc = Crc32c(payload.substr(kLengthBytes, length));
         payload.remove_prefix(kLengthBytes + length);
@@ -70,17 +58,17 @@ absl::StatusOr<GroupChecksums> GroupChecksums::Decode(std::string_view entry, co
     return DataLoss("expected a version and a checksum, found ", entry.size(), " bytes");
   }
   const std::string_view body = entry.substr(0, entry.size() - kWordBytes);
-  if (const auto stored = Load<uint32_t>(entry.substr(body.size())); stored != Crc32c(body)) {
+  if (const auto stored = LoadPlain<uint32_t>(entry.substr(body.size())); stored != Crc32c(body)) {
     return DataLoss("expected the entry's own checksum to be ", absl::Hex(stored, absl::kZeroPad8),
                     ", found ", absl::Hex(Crc32c(body), absl::kZeroPad8));
   }
-  if (const auto version = Load<uint32_t>(body); version > kVersion) {
+  if (const auto version = LoadPlain<uint32_t>(body); version > kVersion) {
     return Unimplemented("expected version ", kVersion, ", found ", version,
                          "; a newer Sluice wrote them, and one is needed to read them");
   }
 
   GroupChecksums checksums(schema, kind, first_row);
-  const Preamble found = body.size() < sizeof(Preamble) ? Preamble{} : Load<Preamble>(body);
+  const Preamble found = body.size() < sizeof(Preamble) ? Preamble{} : LoadPlain<Preamble>(body);
   const uint64_t words = uint64_t{found.records} * (1 + checksums.parts_);
   if (found.version != kVersion || found.kind != static_cast<uint32_t>(kind) ||
       found.first_row != first_row || found.parts != checksums.parts_ ||
@@ -99,9 +87,9 @@ std::string GroupChecksums::Encode() const {
                              .first_row = static_cast<uint64_t>(first_row_),
                              .parts = static_cast<uint32_t>(parts_),
                              .records = static_cast<uint32_t>(num_records())};
-  const std::string_view words = BytesOf(words_.data(), words_.size());
-  const uint32_t crc = Crc32c(words, Crc32c(BytesOf(&preamble, 1)));
-  return absl::StrCat(BytesOf(&preamble, 1), words, BytesOf(&crc, 1));
+  const std::string_view words = PlainBytes(words_.data(), words_.size());
+  const uint32_t crc = Crc32c(words, Crc32c(PlainBytes(&preamble)));
+  return absl::StrCat(PlainBytes(&preamble), words, PlainBytes(&crc));
 }
 
 void GroupChecksums::Add(std::string_view payload) {

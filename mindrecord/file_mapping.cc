@@ -18,9 +18,13 @@ namespace {
 constinit thread_local sigjmp_buf* volatile recovery = nullptr;
 struct sigaction previous_action;
 
-void OnBusError(int signal, siginfo_t* info, void*) {
+void OnBusError(int signal, siginfo_t* info, void* context) {
   const bool is_fault = info->si_code > 0;  // And not sent by a process.
-  if (is_fault && recovery != nullptr) siglongjmp(*recovery, 1);
+  if (is_fault && recovery != nullptr) {
+    // Having sigsetjmp save the mask would cost each copy a system call.
+    pthread_sigmask(SIG_SETMASK, &static_cast<ucontext_t*>(context)->uc_sigmask, nullptr);
+    siglongjmp(*recovery, 1);
+  }
   // The previous handler may pass the signal back here, and then gets the default action.
   const struct sigaction action = std::exchange(previous_action, {});
   sigaction(signal, &action, nullptr);
@@ -53,8 +57,7 @@ void FileMapping::CatchFaults() {
   if (HandlerIsInstalled()) return;
   struct sigaction action = {};
   action.sa_sigaction = OnBusError;
-  // With the signal never blocked, jumping out of the handler need not restore a mask.
-  action.sa_flags = SA_SIGINFO | SA_NODEFER;
+  action.sa_flags = SA_SIGINFO;
   sigaction(SIGBUS, &action, &previous_action);
 }
 

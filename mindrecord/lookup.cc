@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <limits>
 #include <string>
 #include <utility>
@@ -10,6 +9,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_join.h"
+#include "mindrecord/plain_bytes.h"
 #include "mindrecord/scan.h"
 #include "runtime/base/status.h"
 #include "runtime/base/text.h"
@@ -18,18 +18,12 @@ namespace sluice::mindrecord {
 namespace {
 
 template <typename T>
-std::string_view BytesOf(const T& number) {
-  return {reinterpret_cast<const char*>(&number), sizeof(T)};
-}
-
-template <typename T>
 std::string_view CanonicalFloat(std::string_view bytes) {
   static constexpr T kZero = 0;
   static constexpr T kNan = std::numeric_limits<T>::quiet_NaN();
-  T number;
-  std::memcpy(&number, bytes.data(), sizeof(T));
-  if (std::isnan(number)) return BytesOf(kNan);
-  return number == 0 ? BytesOf(kZero) : bytes;
+  const auto number = LoadPlain<T>(bytes);
+  if (std::isnan(number)) return PlainBytes(&kNan);
+  return number == 0 ? PlainBytes(&kZero) : bytes;
 }
 
 // Bytes that are the same exactly for values of one class.
@@ -65,7 +59,8 @@ std::string BytesAs(S number) {
       return "";
     }
   }
-  return std::string(BytesOf(static_cast<T>(number)));
+  const auto converted = static_cast<T>(number);
+  return std::string(PlainBytes(&converted));
 }
 
 // `value` as the field would hold it.

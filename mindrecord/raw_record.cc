@@ -1,5 +1,5 @@
-// msgpack-cxx's parser allocates for each record, and so takes longer than all the rest of reading
-// a small row. A flat map needs little of it.
+// msgpack-cxx's parser allocates a stack for each record. A flat map needs none, and is parsed
+// here.
 #include "mindrecord/raw_record.h"
 
 #include <algorithm>
@@ -53,7 +53,7 @@ class Unpacker {
  private:
   std::string_view TakeBytes(uint64_t count) {
     if (count > left_.size()) Refuse(kCutShort);
-    const std::string_view bytes(left_.data(), std::min<uint64_t>(count, left_.size()));
+    const std::string_view bytes = left_.substr(0, count);
     left_.remove_prefix(bytes.size());
     return bytes;
   }

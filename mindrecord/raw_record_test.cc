@@ -56,7 +56,7 @@ TEST(RawRecordTest, SkipsOtherKeysWhateverTheyHoldAndWhereverTheyStand) {
   for (const std::string other :
        {"c0", "c2", "c3", "c4 01ff", "c5 0001ff", "c6 00000001ff", "c7 0105ff", "c8 000105ff",
         "c9 0000000105ff", "d4 05ff", "d5 05ffff", "d8 05ffffffffffffffffffffffffffffffff"}) {
-    EXPECT_EQ(Decode(kInt32, "83 a17a" + other + "a161 07 a141" + other), "7") << other;
+    EXPECT_EQ(Decode(kInt32, absl::StrCat("83 a17a", other, "a161 07 a141", other)), "7") << other;
   }
 }
 

@@ -11,13 +11,13 @@
 namespace sluice::mindrecord {
 namespace {
 
-// Above this, a system call costs less than copying twice or than faulting pages in.
+// Above this, a system call is little beside the copy, and it spares a second copy or page faults.
 constexpr int64_t kSmallRecordBytes = 16 << 10;
-// Half of it is wasted at worst, and it stays in the second-level cache.
+// At least four small records, and little enough to stay in the second-level cache.
 constexpr int64_t kRunWindowBytes = 64 << 10;
 // What is fetched along with a length when the rest of the record may not be needed.
 constexpr int64_t kHeadBytes = 512;
-// Records prefetched at a time. At kHeadBytes each, they stay in the first-level cache.
+// Records prefetched at a time. Even at kHeadBytes each, they fit in the first-level cache.
 constexpr int64_t kPrefetchedRecords = 32;
 constexpr int64_t kCacheLineBytes = 64;
 

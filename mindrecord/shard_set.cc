@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Counting the rows of an index takes about 20 ms a million.
+// Counting reads a part of every row, which would be most of the time of opening a large data set.
 constexpr int64_t kMaxCountedRows = 1'000'000;
 
 bool Exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
@@ -40,6 +40,20 @@ absl::Status CheckNoCommit(const std::string& path, const std::string& marker) {
                    "running, run `sluice record repair ", path, "`"));
 }
 
+// `path` is a shard, or the path that the writer was given. So "a7" gives itself, "a0", "a70",
+// "a700" and "a7000".
+std::vector<std::string> PossibleFirstShards(const std::string& path) {
+  const size_t digits = path.size() - (path.find_last_not_of("0123456789") + 1);
+  std::vector<std::string> paths = {path};
+  for (const std::string_view zeros : {"0", "00", "000"}) {
+    paths.push_back(absl::StrCat(path, zeros));
+    if (zeros.size() <= digits) {
+      paths.push_back(absl::StrCat(path.substr(0, path.size() - zeros.size()), zeros));
+    }
+  }
+  return paths;
+}
+
 // While a commit lasts there is a marker, and each commit gives every shard a new index. So shards
 // that were opened between the making of this and a successful Check are of one commit.
 class CommitWatch {
@@ -56,18 +70,11 @@ class CommitWatch {
 
   // What an error in opening the shard comes to, given what writers have left beside it.
   absl::Status Explain(const absl::Status& error) const {
-    const std::string stem = path_.substr(0, path_.find_last_not_of("0123456789") + 1);
-    // The digits at the end of the name may be the writer's, the user's, or some of each.
-    for (size_t length = stem.size(); length <= path_.size(); ++length) {
-      for (size_t zeros = 0; zeros <= 3; ++zeros) {
-        const bool is_prefix = length == path_.size();
-        if (!is_prefix && length + zeros != path_.size()) continue;
-        const std::string first = path_.substr(0, length) + std::string(zeros, '0');
-        SLUICE_RETURN_IF_ERROR(CheckNoCommit(path_, CommitMarkerPath(first)));
-        if (absl::IsNotFound(error) && Exists(PendingMarkerPath(first))) {
-          return absl::NotFoundError(absl::StrCat(
-              error.message(), "; its writer is still running, or stopped before it committed"));
-        }
+    for (const std::string& first : PossibleFirstShards(path_)) {
+      SLUICE_RETURN_IF_ERROR(CheckNoCommit(path_, CommitMarkerPath(first)));
+      if (absl::IsNotFound(error) && Exists(PendingMarkerPath(first))) {
+        return absl::NotFoundError(absl::StrCat(
+            error.message(), "; its writer is still running, or stopped before it committed"));
       }
     }
     return error;

@@ -42,7 +42,7 @@ constexpr size_t kSmallestInput = 4096;
 template <typename T>
 T Consume(std::string_view& bytes) {
   T value = 0;
-  std::memcpy(&value, bytes.data(), sizeof(T));
+  std::memcpy(&value, &bytes.front(), sizeof(T));
   bytes.remove_prefix(sizeof(T));
   return value;
 }
