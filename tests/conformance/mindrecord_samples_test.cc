@@ -1,6 +1,6 @@
 // Files that MindSpore itself wrote, in $SLUICE_SHARED_DATA/mindrecord. Their indexes repeat each
-// row's scalars and record sizes. The reader does not look at the index of a sound file, which
-// makes it an independent witness.
+// row's scalars and record sizes. The reader does not look at those in a sound file, which
+// makes them an independent witness.
 #include <cstdlib>
 #include <string>
 #include <vector>
@@ -10,6 +10,7 @@
 #include "mindrecord/header.h"
 #include "mindrecord/reader.h"
 #include "mindrecord/testing/read_json.h"
+#include "mindrecord/verify.h"
 #include "runtime/testing/test.h"
 #include "sqlite3.h"
 
@@ -81,6 +82,14 @@ TEST_P(SampleTest, EveryRowIsReadAndAgreesWithTheIndex) {
       }
     }
   }
+}
+
+TEST_P(SampleTest, VerifyFindsNothingWrong) {
+  ASSERT_OK_AND_ASSIGN(const VerifyReport report, Verify(SamplePath(GetParam().path)));
+  EXPECT_EQ(report.num_findings, 0) << report.findings[0].message;
+  EXPECT_EQ(report.rows, GetParam().rows);
+  EXPECT_EQ(report.rows_with_checksums, 0);
+  EXPECT_OK(Reader::Open(SamplePath(GetParam().path), {.require_index = true}));
 }
 
 INSTANTIATE_TEST_SUITE_P(MindSpore, SampleTest,

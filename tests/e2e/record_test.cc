@@ -1,5 +1,6 @@
 // `sluice record info` and `sluice record cat`.
 #include <filesystem>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -63,6 +64,45 @@ TEST_F(RecordTest, CatRefusesBadSelections) {
   EXPECT_THAT(RunSluice({"record", "cat", path, "--limit=-1"}), FailsWith(2, "0 or more"));
 }
 
+TEST_F(RecordTest, CatFiltersRows) {
+  const auto scores = [&](std::vector<std::string> flags) {
+    flags.insert(flags.begin(), {"record", "cat", path, "--columns=score"});
+    const Outcome outcome = RunSluice(flags);
+    std::string text = outcome.err;
+    std::istringstream lines(outcome.out);
+    for (std::string line; std::getline(lines, line);) {
+      text += json::parse(line)["score"].dump() + " ";
+    }
+    return text;
+  };
+  EXPECT_EQ(scores({"--filter=score=0.1"}), "0.1 ");
+  EXPECT_EQ(scores({"--filter=score >= 0.1"}), "0.1 2.0 ");
+  EXPECT_EQ(scores({"--filter=score>-1.5", "--filter=score<2"}), "0.1 ");
+  EXPECT_EQ(scores({"--filter=name==猫"}), "0.1 ");
+  EXPECT_EQ(scores({"--filter=name = \"c\"", "--filter=score<=0"}), "-1.5 ");
+  EXPECT_EQ(scores({"--filter=name!=猫", "--limit=1"}), "2.0 ");
+  EXPECT_EQ(scores({"--filter=name!=猫", "--start=2"}), "-1.5 ");
+  EXPECT_EQ(scores({"--filter=name="}), "");
+}
+
+TEST_F(RecordTest, CatComparesLargeIntegersExactly) {
+  WriteFixture(folder + "/ids", {{{"id", FieldType::kInt64}}}, {{INT64_MAX - 1}, {INT64_MAX}, {2}});
+  const auto cat = [&](const char* flag) {
+    return RunSluice({"record", "cat", folder + "/ids", flag}).out;
+  };
+  EXPECT_EQ(cat("--filter=id=9223372036854775806"), "{\"id\":9223372036854775806}\n");
+  EXPECT_EQ(cat("--filter=id<2.5"), "{\"id\":2}\n");
+}
+
+TEST_F(RecordTest, CatRefusesBadFilters) {
+  const auto cat = [&](const char* flag) { return RunSluice({"record", "cat", path, flag}); };
+  EXPECT_THAT(cat("--filter=score"), FailsWith(2, "put quotes around a filter with < or >"));
+  EXPECT_THAT(cat("--filter==3"), FailsWith(2, "expected a column"));
+  EXPECT_THAT(cat("--filter=score=1,name=c"), FailsWith(2, "repeat the flag"));
+  EXPECT_THAT(cat("--filter=image=x"), FailsWith(2, "numbers or strings, found image bytes"));
+  EXPECT_THAT(cat("--filter=label=1"), FailsWith(1, path + ": no column \"label\""));
+}
+
 TEST_F(RecordTest, CatStopsAtADamagedRowWithWholeLines) {
   DamageBytes(data.rows[1].path, data.rows[1].raw.begin + 8, "\x90");
   const Outcome outcome = RunSluice({"record", "cat", path, "--columns=score"});
@@ -81,7 +121,7 @@ TEST_F(RecordTest, CatReportsAFullDisk) {
 TEST_F(RecordTest, InfoDescribesTheDataSet) {
   const Outcome outcome = RunSluice({"record", "info", path});
   EXPECT_EQ(outcome.exit_code, 0);
-  EXPECT_THAT(outcome.out, AllOf(HasSubstr("MindRecord 3.0\nRows         3\n"),
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("MindRecord 3.0\nRows         3\nChecksums    none\n"),
                                  HasSubstr("  box    int32[-1,2]\n  image  bytes\n"),
                                  HasSubstr("data0  1 row   48.0 KiB"), HasSubstr("data1  2 rows")));
 }
@@ -90,15 +130,26 @@ TEST_F(RecordTest, InfoAsJson) {
   const json report = json::parse(RunSluice({"record", "info", path, "--json"}).out);
   EXPECT_EQ(report["version"], "3.0");
   EXPECT_EQ(report["rows"], 3);
+  EXPECT_EQ(report["rows_with_checksums"], 0);
   EXPECT_EQ(report["columns"][0].dump(), R"({"name":"box","shape":[-1,2],"type":"int32"})");
-  EXPECT_EQ(report["shards"][1],
-            json({{"path", path}, {"rows", 2}, {"bytes", std::filesystem::file_size(path)}}));
+  EXPECT_EQ(report["shards"][1], json({{"path", path},
+                                       {"rows", 2},
+                                       {"bytes", std::filesystem::file_size(path)},
+                                       {"index", "present"}}));
 }
 
 TEST_F(RecordTest, InfoEscapesWhatAFileSays) {
   EditHeader(data.shards[0], R"("desc":")", R"("desc":"\u001b[2J\u009b)");
   EXPECT_THAT(RunSluice({"record", "info", path}).out, HasSubstr(R"(\x1b[2J\xc2\x9b)"));
   EXPECT_THAT(RunSluice({"record", "info", path, "--json"}).out, HasSubstr(R"(\u001b[2J\u009b)"));
+}
+
+TEST_F(RecordTest, InfoSaysWhatIsWrongWithAnIndex) {
+  std::filesystem::rename(data.shards[0] + ".db", path + ".db");
+  const Outcome outcome = RunSluice({"record", "info", path});
+  EXPECT_EQ(outcome.exit_code, 0);
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("index missing\n"), HasSubstr("index faulty\n")));
+  EXPECT_THAT(outcome.err, HasSubstr(R"(expected the SHARD_NAME "data1", found "data0")"));
 }
 
 TEST_F(RecordTest, InfoFindsATruncatedShard) {

@@ -4,7 +4,11 @@ namespace sluice::cli {
 
 Command RecordInfoCommand();
 Command RecordCatCommand();
+Command RecordVerifyCommand();
+Command RecordRepairCommand();
 
-std::vector<Command> RecordCommands() { return {RecordInfoCommand(), RecordCatCommand()}; }
+std::vector<Command> RecordCommands() {
+  return {RecordInfoCommand(), RecordCatCommand(), RecordVerifyCommand(), RecordRepairCommand()};
+}
 
 }  // namespace sluice::cli
