@@ -9,6 +9,7 @@ cc_test(
     deps = [
         "//mindrecord:header",
         "//mindrecord:reader",
+        "//mindrecord:verify",
         "//mindrecord/testing:read_json",
         "//runtime/testing:test",
         "//third_party:absl",
