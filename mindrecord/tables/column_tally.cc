@@ -40,7 +40,10 @@ void ColumnTally::Add(const Cell& cell, int64_t place) {
   }
   kinds_[static_cast<size_t>(cell.padded ? Kind::kDigits : cell.kind)].Add(cell, place);
   if (cell.kind == Kind::kArray) AddArray(cell, place);
-  if (cell.kind == Kind::kString) all_dressed_ = all_dressed_ && IsDressedNumber(cell.text);
+  if (cell.kind == Kind::kString) {
+    all_dressed_ = all_dressed_ && IsDressedNumber(cell.text);
+    declared_text_ = !cell.parsed;
+  }
   if (cell.kind == Kind::kInteger || cell.kind == Kind::kFloat) {
     (cell.kind == Kind::kFloat ? has_float_ : has_integer_) = true;
     wide_ |= !cell.narrow;
@@ -142,7 +145,8 @@ std::string ColumnTally::WhyText(const std::string& name) const {
                         ", which a number would not keep as it is");
   }
   if (strings.count > 0 && all_dressed_) {
-    return absl::StrCat("is text, as ", Example(strings), ", which is not a plain number");
+    return absl::StrCat("is text, as ", Example(strings), ", which is ",
+                        declared_text_ ? "a string" : "not a plain number");
   }
   if (2 * strings.count > values_) return "";
   // The rarest kind is the likeliest mistake.

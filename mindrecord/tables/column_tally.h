@@ -52,7 +52,9 @@ class ColumnTally {
   bool unwrap_;
   std::array<Group, static_cast<size_t>(Cell::Kind::kJson) + 1> kinds_;
   int64_t values_ = 0;
-  bool all_dressed_ = true;  // Of the strings.
+  // Of the strings.
+  bool all_dressed_ = true;
+  bool declared_text_ = false;
 
   // Of numbers and the elements of arrays.
   bool has_float_ = false;

@@ -50,8 +50,8 @@ absl::StatusOr<bool> LineReader::Next() {
     // A CR at the very end may be half of a CRLF.
     const std::string_view end = rest.substr(size_, 2);
     if (at_end_ || !(end.empty() || end == "\r")) {
-      if (rest.empty()) return false;
       next_ = begin_ + size_ + (end == "\r\n" ? 2 : end.substr(0, 1).size());
+      if (rest.empty()) return false;
       break;
     }
     SLUICE_RETURN_IF_ERROR(Fill());
