@@ -5,6 +5,7 @@ Each peer has several settings, and the benchmark keeps the fastest. Sluice has 
 
 import functools
 import itertools
+import multiprocessing
 import os
 from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
@@ -58,6 +59,8 @@ class MindRecord:
 
     def __init__(self, name: str) -> None:
         self.is_peer = name == MINDSPORE
+        # Its parallel writer must fork, though this process was spawned.
+        multiprocessing.set_start_method("fork", force=True)
         self.records = import_module(
             "mindspore.mindrecord" if self.is_peer else "sluice.mindrecord"
         )

@@ -43,6 +43,7 @@ load(":abis.bzl", "ABIS")
             ":common_" + abi,
             "//graph_engine:model",
             "//graph_engine:runner_pool",
+            "//profiling:trace_file",
             "//runtime/base:status",
             "//runtime/tensor",
             "//runtime/threads",

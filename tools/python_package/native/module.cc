@@ -10,6 +10,7 @@
 #include "graph_engine/model.h"
 #include "nanobind/nanobind.h"
 #include "nanobind/stl/string.h"
+#include "profiling/trace_file.h"
 #include "runtime/base/status.h"
 #include "runtime/threads/cores.h"
 #include "tools/python_package/native/gil.h"
@@ -104,6 +105,13 @@ nb::dict DescribeMetadata(const Session& session) {
   return fields;
 }
 
+struct Trace {
+  explicit Trace(const nb::bytes& path)
+      : file(ValueOrThrow(profiling::TraceFile::Start(std::string(View(path))))) {}
+
+  std::unique_ptr<profiling::TraceFile> file;
+};
+
 }  // namespace
 
 NB_MODULE(_native, module) {
@@ -119,6 +127,9 @@ NB_MODULE(_native, module) {
       .def("inputs", [](const Session& self) { return DescribePorts(self.model().inputs()); })
       .def("outputs", [](const Session& self) { return DescribePorts(self.model().outputs()); })
       .def("metadata", &DescribeMetadata);
+  nb::class_<Trace>(module, "Trace")  // NOLINT(performance-unnecessary-value-param)
+      .def(nb::init<const nb::bytes&>())
+      .def("finish", [](Trace& self) { return ValueOrThrow(self.file->Finish()); });
 }
 
 }  // namespace sluice::python

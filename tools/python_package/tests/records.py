@@ -2,13 +2,17 @@
 
 import tempfile
 import unittest
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import sluice.mindrecord as mr
 
-SCHEMA = {
+Row = dict[str, Any]
+
+SCHEMA: dict[str, Row] = {
     "id": {"type": "int64"},
     "label": {"type": "int32"},
     "weight": {"type": "float32"},
@@ -20,7 +24,7 @@ SCHEMA = {
 }
 
 
-def row(i):
+def row(i: int) -> Row:
     return {
         "id": i,
         "label": i % 3,
@@ -28,33 +32,46 @@ def row(i):
         "score": i / 10,
         "name": f"猫{i}",
         "data": bytes([i % 256, 0]),
-        "box": np.float32([[i, 1], [2, 3]]),
+        "box": np.array([[i, 1], [2, 3]], np.float32),
         "tokens": np.arange(1 + i % 2, dtype=np.int32) - i,
     }
 
 
-def plain(values):
+def plain(values: Row) -> Row:
     return {k: (v.dtype, v.tolist()) if isinstance(v, np.ndarray) else v for k, v in values.items()}
 
 
-def ids(rows):
+def ids(rows: Iterable[list[Any]]) -> list[Any]:
     """The first column of each."""
     return [values[0].tolist() for values in rows]
 
 
 class RecordsTest(unittest.TestCase):
-    def setUp(self):
+    def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.addCleanup(setattr, mr.config, "_seed", None)
 
-    def writer(self, name="rows", schema=SCHEMA, shards=1, page_size=1 << 15, overwrite=False):
+    def writer(
+        self,
+        name: str = "rows",
+        schema: dict[str, Row] = SCHEMA,
+        shards: int = 1,
+        page_size: int = 1 << 15,
+        overwrite: bool = False,
+    ) -> mr.FileWriter:
         writer = mr.FileWriter(self.folder / name, shards, overwrite)
         writer.set_header_size(1 << 16)
         writer.set_page_size(page_size)
         writer.add_schema(schema, "for tests")
         return writer
 
-    def write(self, rows=10, name="rows", index=None, **settings):
+    def write(
+        self,
+        rows: int | list[Row] = 10,
+        name: str = "rows",
+        index: list[str] | None = None,
+        **settings: Any,
+    ) -> str:
         """Returns the path of the first shard."""
         writer = self.writer(name, **settings)
         if index:
@@ -63,7 +80,9 @@ class RecordsTest(unittest.TestCase):
         writer.commit()
         return str(min(self.folder.glob(name + "*")))
 
-    def assert_fails(self, kind, parts, work):
+    def assert_fails(
+        self, kind: type[Exception], parts: Iterable[str], work: Callable[[], object]
+    ) -> None:
         """With a message that has all of `parts`, in order."""
         with self.assertRaises(kind) as caught:
             work()

@@ -1,5 +1,6 @@
 """InferenceSession, its settings and its bindings."""
 
+import json
 import os
 import tempfile
 import types
@@ -123,16 +124,29 @@ class SettingsTest(unittest.TestCase):
         self.assertEqual(loaded.get_providers(), ["CPUExecutionProvider"])
         self.assertEqual(loaded.get_inputs()[0].shape, [4, 2])
 
+    def test_profiling_lasts_until_it_is_ended(self):
+        self.assertEqual(session(RELU).end_profiling(), "")
+        with tempfile.TemporaryDirectory() as folder:
+            settings = sluice.SessionOptions(enable_profiling=True)
+            settings.profile_file_prefix = f"{folder}/two"
+            loaded = sluice.InferenceSession(model(TWO_OUTPUTS).SerializeToString(), settings)
+            loaded.run(None, FEED)
+            path = loaded.end_profiling()
+            loaded.run(None, FEED)
+            self.assertEqual(loaded.end_profiling(), path)
+            self.assertTrue(path.startswith(f"{folder}/two_"))
+            events = json.loads(Path(path).read_text())
+        steps = [event["args"]["detail"] for event in events if event.get("cat") == "step"]
+        self.assertEqual(steps, ["Add", "Sub"])
+
     def test_refuses_by_name(self):
         def entry(key, value):
             settings = sluice.SessionOptions()
             settings.add_session_config_entry(key, value)
             return {"sess_options": settings}
 
-        profiling = sluice.SessionOptions(enable_profiling=True)
         saving = sluice.SessionOptions(optimized_model_filepath="out.onnx")
         for error, name, keywords in [
-            (NotImplementedError, "enable_profiling", {"sess_options": profiling}),
             (NotImplementedError, "optimized_model_filepath", {"sess_options": saving}),
             (NotImplementedError, "denormal", entry("session.set_denormal_as_zero", "0")),
             (NotImplementedError, "gelu", entry("optimization.enable_gelu_approximation", "1")),

@@ -1,7 +1,6 @@
 #include "tools/python_package/native/records/row_maker.h"
 
 #include <algorithm>
-#include <cstring>
 #include <memory>
 #include <utility>
 
@@ -23,7 +22,7 @@ constexpr size_t kMaxSpare = 2;
 template <typename T>
 T Load(std::string_view bytes) {
   T value;
-  std::memcpy(&value, bytes.data(), sizeof(T));
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof(T));
   return value;
 }
 
@@ -40,7 +39,7 @@ nb::object MakePlain(FieldType type, std::string_view bytes) {
     case FieldType::kString:
       return ToStr(bytes);
     default:
-      return Own(PyBytes_FromStringAndSize(bytes.data(), std::ssize(bytes)));
+      return nb::bytes(bytes.data(), bytes.size());
   }
 }
 

@@ -54,9 +54,11 @@ class RunOptions:
 class SessionOptions:
     intra_op_num_threads: int = 0
     graph_optimization_level: GraphOptimizationLevel = GraphOptimizationLevel.ORT_ENABLE_ALL
-
-    # A session refuses these if they are set.
+    # Records a trace from loading until `end_profiling`, in a file whose name begins so.
     enable_profiling: bool = False
+    profile_file_prefix: str = "sluice_trace"
+
+    # A session refuses this if it is set.
     optimized_model_filepath: str = ""
 
     # These change nothing.
@@ -87,9 +89,8 @@ class SessionOptions:
 
 def engine_options(settings: SessionOptions) -> list[tuple[str, str]]:
     """The keys and values that have the effect of `settings`, threads aside."""
-    for name in ("enable_profiling", "optimized_model_filepath"):
-        if getattr(settings, name):
-            raise NotImplementedError(f"SessionOptions.{name} is not supported")
+    if settings.optimized_model_filepath:
+        raise NotImplementedError("SessionOptions.optimized_model_filepath is not supported")
     options = []
     level = GraphOptimizationLevel(settings.graph_optimization_level)
     if level == GraphOptimizationLevel.ORT_DISABLE_ALL:

@@ -2,12 +2,14 @@
 
 import operator
 import os
+import warnings
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any, Literal
 
 from sluice._binding import IOBinding
 from sluice._description import ModelMetadata, NodeArg, type_string
-from sluice._native import Session
+from sluice._native import Session, Trace
 from sluice._options import (
     Providers,
     RunOptions,
@@ -51,6 +53,15 @@ class InferenceSession:
         source = os.fsencode(path_or_bytes)
         if is_path and b"\0" in source:
             raise ValueError(f"the path {path_or_bytes!r} holds a null character")
+        self._trace: Trace | None = None
+        self._trace_path = ""
+        if self._settings.enable_profiling:
+            now = datetime.now().astimezone()
+            prefix = self._settings.profile_file_prefix
+            if "\0" in str(prefix):
+                raise ValueError(f"the prefix {prefix!r} holds a null character")
+            self._trace_path = f"{prefix}_{now:%Y-%m-%d_%H-%M-%S_%f}_{os.getpid()}.json"
+            self._trace = Trace(os.fsencode(self._trace_path))
         self._native = Session(source, is_path, threads, precision, pairs)
 
         # An output's size may be a formula, which the engine names after itself.
@@ -88,6 +99,14 @@ class InferenceSession:
 
     def get_session_options(self) -> SessionOptions:
         return self._settings
+
+    def end_profiling(self) -> str:
+        """Finishes the trace that `enable_profiling` began, and returns its path, if there is one."""
+        trace, self._trace = self._trace, None
+        if trace and (dropped := trace.finish()):
+            message = f"{dropped} events came too fast to be written, and were dropped"
+            warnings.warn(f"{self._trace_path}: {message}", stacklevel=2)
+        return self._trace_path
 
     def _describe(self, name: str, dtype: str, shape: list[int | str | None]) -> NodeArg:
         sizes = [self._sizes.get(size) if isinstance(size, str) else size for size in shape]
