@@ -37,7 +37,7 @@ class Recorder final : public Inferences, private StepObserver {
   }
 
   StepObserver* Begin() override {
-    recording_ = feed_.recording();
+    recording_ = feed_.WantsInference();
     if (!recording_) return nullptr;
     executions_.clear();
     start_ = Now();

@@ -17,6 +17,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from tests.interop.perfetto_query import query
 from tests.interop.program import program, sluice
 from tools.dev.workspace import ROOT
 
@@ -180,6 +181,21 @@ def check_timeline(capture):
         assert abs(1e6 * step["time_ms"] - sum(durations) / RUNS) <= 1, (step, durations)
 
 
+def check_trace(capture):
+    trace = capture.with_suffix(".json")
+    sluice("profile", "decode", capture, f"--trace={trace}")
+    errors, steps, inferences = query(
+        trace,
+        "SELECT name FROM stats WHERE severity != 'info' AND value > 0",
+        "SELECT name FROM slice WHERE depth = 1 ORDER BY ts",
+        "SELECT sum(value) AS total FROM counter JOIN counter_track t ON track_id = t.id"
+        " WHERE name LIKE 'Inferences run%'",
+    )
+    assert not errors, errors
+    assert [name for (name,) in steps] == LAYERS * RUNS, steps
+    assert inferences == [(RUNS,)], inferences
+
+
 def check_listening_to_armnn(command, capture, timeline_option):
     with listening(capture), running(*command, str(timeline_option), *LAYERS) as target:
         await_pause(target)
@@ -189,6 +205,7 @@ def check_listening_to_armnn(command, capture, timeline_option):
         target.stdin.close()
         assert target.wait(30) == 0, target.stdout.read()
     check_timeline(capture)
+    check_trace(capture)
     totals = counter_totals(capture)
     assert (totals["Network loads"], totals["Inferences run"]) == (1, RUNS), totals
 
@@ -228,16 +245,11 @@ def check_late_activation(command, capture):
 
 
 def check_listening_to_sluice(capture):
+    """Its runs are over before the handshake is."""
     name = f"sluice-check-{os.getpid()}"
-    digits = ROOT / "tools/examples/digits"
+    model = ROOT / "tools/examples/digits/model.onnx"
     with listening(capture, f"--socket={name}"):
-        sluice(
-            "run",
-            digits / "model.onnx",
-            f"--data={digits}/test.mindrecord",
-            "--label=label",
-            f"--option=sluice.external_profiling_socket={name}",
-        )
+        sluice("bench", model, "--runs=1", f"--option=sluice.external_profiling_socket={name}")
     profile = json.loads(sluice("profile", "decode", capture, "--json"))
     totals = counter_totals(capture)
     assert profile["runs"] == totals["Inferences run"] > 0, (profile, totals)

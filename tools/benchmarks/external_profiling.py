@@ -52,7 +52,7 @@ def stalling() -> Iterator[None]:
 
 def measure(program: Path, model: Path) -> dict[str, float]:
     """Returns microseconds a run, by case."""
-    cases = {
+    cases: dict[str, tuple[contextlib.AbstractContextManager[None], list[str]]] = {
         "off": (contextlib.nullcontext(), []),
         "nobody listens": (contextlib.nullcontext(), [LOOK_FOR_PEER]),
         "the peer takes counters": (listening(program, "--timeline=false"), [LOOK_FOR_PEER]),
