@@ -68,8 +68,8 @@ class Binder {
     }
   }
 
-  absl::StatusOr<Binding> Finish() const {
-    Binding binding = {.notes = notes_};
+  absl::StatusOr<ColumnBinding> Finish() const {
+    ColumnBinding binding = {.notes = notes_};
     std::vector<std::string> doubts;
     for (size_t i = 0; i < inputs_.size(); ++i) {
       if (feeds_[i]) {
@@ -182,14 +182,14 @@ class Binder {
 
 }  // namespace
 
-absl::StatusOr<Binding> BindColumns(const DatasetInfo& data, std::span<const Port> inputs,
-                                    const Bindings& chosen,
-                                    const std::optional<Preprocessing>& preprocessing,
-                                    const std::string& label) {
+absl::StatusOr<ColumnBinding> BindColumns(const DatasetInfo& data, std::span<const Port> inputs,
+                                          const Bindings& chosen,
+                                          const std::optional<Preprocessing>& preprocessing,
+                                          const std::string& label) {
   Binder binder(data, inputs, preprocessing, label);
   SLUICE_RETURN_IF_ERROR(binder.BindByName(chosen));
   SLUICE_RETURN_IF_ERROR(binder.BindByElimination());
-  SLUICE_ASSIGN_OR_RETURN(Binding binding, binder.Finish());
+  SLUICE_ASSIGN_OR_RETURN(ColumnBinding binding, binder.Finish());
   const auto is_image = [](const Feed& feed) {
     return feed.fields().front().type == mindrecord::FieldType::kBytes;
   };

@@ -19,7 +19,7 @@ namespace sluice {
 // By the name of an input: its columns, as FindColumns takes them.
 using Bindings = std::map<std::string, std::vector<std::string>>;
 
-struct Binding {
+struct ColumnBinding {
   std::vector<Feed> feeds;         // One for each input, in their order.
   std::vector<std::string> notes;  // The choices that the user should check.
 };
@@ -27,10 +27,10 @@ struct Binding {
 // An input takes the columns that `chosen` gives for it, or else the column of its own name. The
 // other inputs choose among the columns that are neither `label` nor taken: the only one that fits,
 // or else all the single values of a table, if they are as many as a row of the input has.
-absl::StatusOr<Binding> BindColumns(const DatasetInfo& data, std::span<const Port> inputs,
-                                    const Bindings& chosen,
-                                    const std::optional<Preprocessing>& preprocessing,
-                                    const std::string& label);
+absl::StatusOr<ColumnBinding> BindColumns(const DatasetInfo& data, std::span<const Port> inputs,
+                                          const Bindings& chosen,
+                                          const std::optional<Preprocessing>& preprocessing,
+                                          const std::string& label);
 
 }  // namespace sluice
 

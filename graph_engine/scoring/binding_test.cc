@@ -122,7 +122,7 @@ struct Choices {
 // The columns, in the order of the inputs, or the error.
 std::string Bound(std::vector<Field> fields, const std::vector<Port>& inputs,
                   const Choices& choices = {}) {
-  const absl::StatusOr<Binding> binding =
+  const absl::StatusOr<ColumnBinding> binding =
       BindColumns({.schema = {std::move(fields)}, .file_order = choices.file_order}, inputs,
                   choices.chosen, choices.preprocessing, choices.label);
   if (!binding.ok()) return std::string(binding.status().message());

@@ -26,6 +26,7 @@ std::vector<Field> CopiedColumns(const DatasetInfo& data, RowFormat format) {
 
 std::vector<Port> RowParts(std::span<const Port> outputs, const BatchLayout& layout) {
   std::vector<Port> parts;
+  parts.reserve(outputs.size());
   for (size_t i = 0; i < outputs.size(); ++i) {
     parts.push_back({outputs[i].name, RowType(outputs[i].type, layout.output_has_axis[i])});
   }

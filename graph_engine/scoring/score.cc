@@ -116,7 +116,7 @@ absl::StatusOr<ScoringSummary> Score(const Model& model, Dataset& data,
     SLUICE_RETURN_IF_ERROR(Annotate(CheckLabelColumn(info.schema.fields[*label]), info.name));
   }
   SLUICE_ASSIGN_OR_RETURN(
-      const Binding binding,
+      const ColumnBinding binding,
       Annotate(BindColumns(info, model.inputs(), options.bindings, options.preprocessing,
                            label ? info.schema.fields[*label].name : ""),
                info.name));
