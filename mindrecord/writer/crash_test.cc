@@ -132,6 +132,7 @@ TEST_P(CrashTest, EveryFaultAtEveryStepLeavesTheOldOrTheNew) {
       if (!status.ok() && fault != Fault::kKill && !absl::StrContains(status.message(), "repair")) {
         EXPECT_TRUE(SameFiles(ReadFolder(folder_), old_.files));
       }
+      if (status.ok()) EXPECT_TRUE(SameFiles(faults.AfterPowerCut(0), new_.files));
       ExpectAllRepairable(faults, status.ok());
       if (!faults.has_failed()) break;
     }

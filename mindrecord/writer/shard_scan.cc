@@ -65,6 +65,11 @@ class Scanner {
     SLUICE_ASSIGN_OR_RETURN(const Records blobs, Load(group, RecordKind::kBlob));
     for (int64_t i = 0; i < group.rows.size(); ++i) {
       const int64_t number = group.rows.begin + i;
+      // A header may claim far more rows than the file holds, so these are not tried one by one.
+      if (i == blobs.places.num_found()) {
+        Lose({number, group.rows.end}, blobs.places.error, result.lost);
+        break;
+      }
       Record raw = Examine(raws, i);
       Record blob = Examine(blobs, i);
       const bool checked = raws.has_checksum(i) && blobs.has_checksum(i);
@@ -74,7 +79,7 @@ class Scanner {
       SLUICE_RETURN_IF_ERROR(Decode(blob_decoder_, blobs.has_checksum(i), number, blob));
       if (!raw.damage.ok()) RemakeRaw(raws, i, number, raw);
       if (!raw.damage.ok() || !blob.damage.ok()) {
-        Lose(number, blob.damage.ok() ? raw.damage : blob.damage, result.lost);
+        Lose({number, number + 1}, blob.damage.ok() ? raw.damage : blob.damage, result.lost);
         continue;
       }
 
@@ -172,11 +177,11 @@ class Scanner {
     row_ = std::move(row);
   }
 
-  void Lose(int64_t number, const absl::Status& reason, std::vector<LostRows>& lost) const {
-    if (lost.empty() || lost.back().rows.end != number) {
-      lost.push_back({file_.path(), {number, number}, std::string(reason.message())});
+  void Lose(Range rows, const absl::Status& reason, std::vector<LostRows>& lost) const {
+    if (lost.empty() || lost.back().rows.end != rows.begin) {
+      lost.push_back({file_.path(), rows, std::string(reason.message())});
     }
-    ++lost.back().rows.end;
+    lost.back().rows.end = rows.end;
   }
 
   const InputFile& file_;
