@@ -34,13 +34,17 @@ absl::Status PrepareGears(const Model& model, Executor& executor) {
   return absl::OkStatus();
 }
 
+const SpanLabel& RunLabel(const Model& model) {
+  return InternLabel({kRunCategory, "run", model.name()});
+}
+
 }  // namespace
 
 class Runner::Watch {
  public:
   explicit Watch(Runner& runner) : inferences_(runner.inferences_.get()) {
     if (IsRecording()) {
-      if (!runner.label_) runner.label_ = &InternLabel({kRunCategory, "run", runner.model_.name()});
+      if (!runner.label_) runner.label_ = &RunLabel(runner.model_);
       span_.emplace(*runner.label_);
     }
     runner.executor_->set_observers(
@@ -60,6 +64,7 @@ Runner::Runner(Model model, ThreadPool& pool)
     : model_(std::move(model)),
       executor_(std::make_unique<Executor>(model_.plan(), pool, OptionsToRun(model_))),
       gears_status_(Annotate(PrepareGears(model_, *executor_), model_.name())),
+      label_(IsRecording() ? &RunLabel(model_) : nullptr),
       inferences_(model_.network() ? model_.network()->NewInferences() : nullptr) {}
 Runner::Runner(Runner&&) noexcept = default;
 Runner::~Runner() = default;

@@ -81,3 +81,84 @@ cc_library(
         "//third_party:absl",
     ],
 )
+
+cc_library(
+    name = "page",
+    srcs = [
+        "charts.cc",
+        "charts.h",
+        "page.cc",
+        "page_assets.h",
+        "roofline.cc",
+    ],
+    hdrs = ["page.h"],
+    implementation_deps = [
+        ":analysis",
+        ":sections",
+        "//runtime/base:table",
+        "//runtime/base:text",
+        "//third_party:absl",
+    ],
+    deps = [
+        ":profile",
+        ":trace",
+    ],
+)
+
+cc_library(
+    name = "peak_loops",
+    srcs = ["peak_loops.cc"],
+    hdrs = ["peak_loops.h"],
+    # Highway's header includes the source file, which the layering check cannot express.
+    features = ["-layering_check"],
+    # As for the kernels, but with AVX3_DL for its 8-bit products.
+    local_defines = [
+        "HWY_DISABLED_TARGETS=\\(HWY_AVX10_2+HWY_AVX3_SPR+HWY_AVX3_ZEN4+HWY_SSE4+HWY_SSSE3+HWY_ALL_SVE\\)",
+    ],
+    visibility = ["//visibility:private"],
+    deps = [
+        ":profile",
+        "//third_party:hwy",
+    ],
+)
+
+cc_library(
+    name = "machine",
+    srcs = ["machine.cc"],
+    hdrs = ["machine.h"],
+    implementation_deps = [
+        ":peak_loops",
+        "//runtime/base:status",
+        "//runtime/kernels:instruction_set",
+        "//runtime/tensor",
+    ],
+    deps = [
+        ":profile",
+        "//runtime/threads",
+        "//third_party:absl",
+    ],
+)
+
+cc_test(
+    name = "profiling_test",
+    size = "small",
+    srcs = [
+        "report_test.cc",
+        "trace_test.cc",
+    ],
+    tags = ["threaded"],
+    deps = [
+        ":analysis",
+        ":machine",
+        ":page",
+        ":report",
+        ":sections",
+        ":trace",
+        ":trace_file",
+        "//runtime/base:file",
+        "//runtime/spans",
+        "//runtime/testing:test",
+        "//third_party:absl",
+        "//third_party:json",
+    ],
+)

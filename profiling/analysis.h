@@ -11,7 +11,7 @@
 
 namespace sluice::profiling {
 
-inline constexpr std::string_view kArithmeticNames[] = {"float32", "float64", "int8"};
+inline constexpr std::string_view kArithmeticNames[] = {"float32", "float64", "int8", "int16"};
 
 // Time and work, with the least time that the machine's peaks allow for that work.
 struct Cost {

@@ -10,7 +10,7 @@
 
 namespace sluice::profiling {
 
-enum class Arithmetic : uint8_t { kFloat32, kFloat64, kInt8 };
+enum class Arithmetic : uint8_t { kFloat32, kFloat64, kInt8, kInt16 };
 
 // A cache, or main memory.
 struct MemoryLevel {
@@ -23,7 +23,7 @@ struct MemoryLevel {
 struct Machine {
   std::string cpu;
   std::string instruction_set;
-  std::array<double, 3> gflops = {};  // By Arithmetic.
+  std::array<double, 4> gflops = {};  // By Arithmetic.
   std::vector<MemoryLevel> levels;    // Nearest first.
 };
 

@@ -79,7 +79,8 @@ T ReadTimed(const Place& item) {
 
 Arithmetic ReadArithmetic(const Place& place) {
   const auto* name = std::ranges::find(kArithmeticNames, place.Text());
-  const bool known = place.Expect(name != std::end(kArithmeticNames), "float32, float64 or int8");
+  const bool known =
+      place.Expect(name != std::end(kArithmeticNames), "float32, float64, int8 or int16");
   return static_cast<Arithmetic>(known ? name - kArithmeticNames : 0);
 }
 

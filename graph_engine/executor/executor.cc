@@ -38,6 +38,7 @@ Executor::~Executor() {
 absl::Status Executor::Prepare(std::span<const Tensor> inputs) {
   SLUICE_RETURN_IF_ERROR(SelectBinding(inputs));
   SLUICE_RETURN_IF_ERROR(PrepareMemory());
+  if (IsRecording() && all_labels_.empty()) all_labels_ = LabelSteps(plan_);
   bindings_.PinCurrent();
   return absl::OkStatus();
 }

@@ -14,3 +14,14 @@ cc_library(
     ],
     implementation_deps = ["//third_party:absl"],
 )
+
+cc_test(
+    name = "spans_test",
+    size = "small",
+    srcs = ["spans_test.cc"],
+    tags = ["threaded"],
+    deps = [
+        ":spans",
+        "//runtime/testing:test",
+    ],
+)

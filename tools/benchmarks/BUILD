@@ -21,3 +21,16 @@ cc_binary(
         "//third_party:absl",
     ],
 )
+
+cc_binary(
+    name = "span_cost",
+    srcs = ["span_cost.cc"],
+    deps = [
+        "//graph_engine:model",
+        "//profiling:trace_file",
+        "//runtime/base:status",
+        "//runtime/spans",
+        "//runtime/threads",
+        "//third_party:absl",
+    ],
+)

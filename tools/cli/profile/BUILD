@@ -1,12 +1,6 @@
 package(default_visibility = ["//tools/cli:__subpackages__"])
 
 cc_library(
-    name = "profile",
-    srcs = ["commands.cc"],
-    deps = ["//tools/cli:command"],
-)
-
-cc_library(
     name = "profile_flag",
     srcs = ["profile_flag.cc"],
     hdrs = ["profile_flag.h"],
@@ -27,5 +21,27 @@ cc_library(
     deps = [
         "//third_party:gflags",
         "//tools/cli:command",
+    ],
+)
+
+cc_library(
+    name = "profile",
+    srcs = ["profile.cc"],
+    deps = [
+        ":trace_flag",
+        "//graph_engine/profile",
+        "//profiling:analysis",
+        "//profiling:machine",
+        "//profiling:page",
+        "//profiling:report",
+        "//runtime/base:file",
+        "//runtime/base:status",
+        "//third_party:absl",
+        "//third_party:gflags",
+        "//tools/cli:command",
+        "//tools/cli:model_flags",
+        "//tools/cli:model_inputs",
+        "//tools/cli:output",
+        "//tools/cli:timing_flags",
     ],
 )

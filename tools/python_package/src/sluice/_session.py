@@ -101,7 +101,7 @@ class InferenceSession:
         return self._settings
 
     def end_profiling(self) -> str:
-        """Finishes the trace that `enable_profiling` began, and returns its path, if there is one."""
+        """Finishes the trace that `enable_profiling` began, if any, and returns its path."""
         trace, self._trace = self._trace, None
         if trace and (dropped := trace.finish()):
             message = f"{dropped} events came too fast to be written, and were dropped"

@@ -1,0 +1,116 @@
+#include "profiling/machine.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <fstream>
+#include <numeric>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/strings/ascii.h"
+#include "profiling/peak_loops.h"
+#include "runtime/base/status.h"
+#include "runtime/kernels/instruction_set.h"
+#include "runtime/tensor/buffer.h"
+#include "runtime/threads/cores.h"
+
+namespace sluice::profiling {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// A trial lasts some 200 us: long beside the start of a loop, and short enough that on a busy
+// machine some go undisturbed.
+constexpr int64_t kTrialRounds = 1 << 16;
+constexpr int64_t kTrialBytes = 16 << 20;
+constexpr std::chrono::milliseconds kTrialsTime(30);
+constexpr int kMinTrials = 3;
+
+double NsSince(Clock::time_point start) {
+  return std::chrono::duration<double, std::nano>(Clock::now() - start).count();
+}
+
+// The most units a nanosecond that all tasks did together. `task` returns the units that it did.
+// On a machine so busy that they never ran together, their own rates are added up.
+double BestRate(ThreadPool& pool, int tasks, absl::FunctionRef<int64_t(int64_t index)> task) {
+  double together = 0;
+  double apart = 0;
+  std::vector<double> rates(tasks);
+  const Clock::time_point deadline = Clock::now() + kTrialsTime;
+  for (int trial = 0; trial < kMinTrials || Clock::now() < deadline; ++trial) {
+    std::atomic<int64_t> units = 0;
+    const Clock::time_point start = Clock::now();
+    pool.ForEach(tasks, [&](int64_t index, int /*thread*/) {
+      const Clock::time_point own_start = Clock::now();
+      const int64_t own_units = task(index);
+      rates[index] = own_units / NsSince(own_start);
+      units += own_units;
+    });
+    const double rate = units / NsSince(start);
+    const double sum = std::reduce(rates.begin(), rates.end());
+    if (rate > 0.8 * sum) together = std::max(together, rate);
+    apart = std::max(apart, sum);
+  }
+  return together > 0 ? together : apart;
+}
+
+absl::StatusOr<double> Bandwidth(ThreadPool& pool, int tasks, int64_t bytes) {
+  const int64_t each = std::max<int64_t>(bytes / 4 / tasks / kWordsPerBlock, 1) * kWordsPerBlock;
+  SLUICE_ASSIGN_OR_RETURN(const Buffer buffer, Buffer::Allocate(each * tasks * 4));
+  const auto share = [&](int64_t index) {
+    return std::span(reinterpret_cast<uint32_t*>(buffer.data()) + index * each, each);
+  };
+  pool.ForEach(tasks, [&](int64_t index, int /*thread*/) { std::ranges::fill(share(index), 1); });
+  const int64_t rounds = std::max<int64_t>(kTrialBytes / 4 / each, 1);
+  return std::max(BestRate(pool, tasks, [&](int64_t i) { return ReadWords(share(i), rounds); }),
+                  BestRate(pool, tasks, [&](int64_t i) { return AddWords(share(i), rounds); }));
+}
+
+std::string CpuName() {
+  std::ifstream file("/proc/cpuinfo");
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with("model name")) {
+      return std::string(absl::StripAsciiWhitespace(line.substr(line.find(':') + 1)));
+    }
+  }
+  return "unknown";
+}
+
+}  // namespace
+
+absl::StatusOr<Machine> MeasureMachine(ThreadPool& pool, int64_t footprint) {
+  Machine machine = {CpuName(), std::string(kernels::InstructionSetName())};
+  const int cores = std::min(pool.threads(), AvailableCores());
+  for (size_t kind = 0; kind < machine.gflops.size(); ++kind) {
+    machine.gflops[kind] = BestRate(pool, cores, [&](int64_t) {
+      return MultiplyAdd(static_cast<Arithmetic>(kind), kTrialRounds);
+    });
+  }
+
+  // Each core has its own first two caches, and shares the third. A size may be unknown.
+  const MemoryLevel caches[] = {{"L1", cores * sysconf(_SC_LEVEL1_DCACHE_SIZE)},
+                                {"L2", cores * sysconf(_SC_LEVEL2_CACHE_SIZE)},
+                                {"L3", sysconf(_SC_LEVEL3_CACHE_SIZE)}};
+  int64_t nearer = 0;
+  for (MemoryLevel cache : caches) {
+    if (cache.bytes <= nearer) continue;
+    // Well within this cache, and where there is room, well beyond the last.
+    const int64_t bytes =
+        nearer == 0 ? cache.bytes / 2 : std::min(4 * nearer, (nearer + cache.bytes) / 2);
+    SLUICE_ASSIGN_OR_RETURN(cache.gbps, Bandwidth(pool, cores, bytes));
+    nearer = cache.bytes;
+    machine.levels.push_back(std::move(cache));
+  }
+  if (footprint > nearer) {
+    const int64_t bytes = nearer == 0 ? std::min<int64_t>(footprint, 256 << 20) : 2 * nearer;
+    SLUICE_ASSIGN_OR_RETURN(const double gbps, Bandwidth(pool, cores, bytes));
+    machine.levels.push_back({"memory", 0, gbps});
+  }
+  return machine;
+}
+
+}  // namespace sluice::profiling

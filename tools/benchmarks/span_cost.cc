@@ -1,0 +1,146 @@
+// What recording costs: for one span, and for a model. profiler_cost.py runs it.
+//
+//   span_cost MODEL TRACE_FILE SECONDS
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdio>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/strings/numbers.h"
+#include "graph_engine/model.h"
+#include "graph_engine/runner.h"
+#include "profiling/trace_file.h"
+#include "runtime/base/status.h"
+#include "runtime/spans/recording.h"
+#include "runtime/threads/cores.h"
+
+namespace sluice {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Several times the period at which spans are written out, so that every block pays for that.
+constexpr double kBlockNs = 100e6;
+
+double NsSince(Clock::time_point start) {
+  return std::chrono::duration<double, std::nano>(Clock::now() - start).count();
+}
+
+double Median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+template <typename Body>
+double NsEach(Body body) {
+  constexpr int kCalls = 10'000;
+  const Clock::time_point start = Clock::now();
+  for (int i = 0; i < kCalls; ++i) body(i);
+  return NsSince(start) / kCalls;
+}
+
+absl::Status PrintSpanCost() {
+  struct Counter : SpanSink {
+    void Take(int64_t, std::string_view, std::span<const SpanEvent> events) override {
+      taken += std::ssize(events);
+    }
+    void EndRound(int64_t) override {}
+    int64_t taken = 0;
+  } sink;
+  constexpr int kTurns = 1001;
+  const auto span = [](int i) { SLUICE_SPAN("benchmark", "span", i); };
+  std::vector<double> off, clocks, on, extra;
+  {
+    Recording recording(sink);
+    for (int turn = 0; turn < kTurns; ++turn) {
+      recording.SetPaused(true);
+      off.push_back(NsEach(span));
+      clocks.push_back(NsEach([](int) { ReadTicks(), ReadTicks(); }));
+      recording.SetPaused(false);
+      on.push_back(NsEach(span));
+      extra.push_back(on.back() - clocks.back());
+      recording.Flush();
+    }
+  }
+  if (sink.taken != int64_t{kTurns} * 10'000)
+    return Internal("only ", sink.taken, " spans arrived");
+  std::printf(
+      "| Span, off | Two clock reads | Span, on | Beyond its clock reads |\n|--:|--:|--:|--:|\n"
+      "| %.2f ns | %.1f ns | %.1f ns | %.1f ns |\n\n",
+      Median(off), Median(clocks), Median(on), Median(extra));
+  return absl::OkStatus();
+}
+
+// Recorded and unrecorded blocks of runs take turns, and each pair gives one ratio. A recorded
+// block lasts until its trace is finished.
+absl::Status PrintModelCost(const Model& model, int threads, const std::string& path,
+                            double seconds) {
+  std::vector<Tensor> inputs;
+  for (const Port& port : model.inputs()) {
+    Shape shape;
+    for (int64_t i = 0; i < port.type.rank(); ++i) {
+      shape.push_back(port.type.dim(i).is_constant() ? port.type.dim(i).value() : 1);
+    }
+    inputs.push_back(Tensor::From(shape, std::vector<float>(NumElements(shape), 0.5F)));
+  }
+  ThreadPool pool(threads);
+  Runner runner(model, pool);
+  int runs = 10;
+  const auto block = [&](bool recorded) -> absl::StatusOr<double> {
+    std::unique_ptr<profiling::TraceFile> trace;
+    if (recorded) {
+      SLUICE_ASSIGN_OR_RETURN(trace, profiling::TraceFile::Start(path));
+    }
+    const Clock::time_point start = Clock::now();
+    for (int i = 0; i < runs; ++i) SLUICE_RETURN_IF_ERROR(runner.Run(inputs).status());
+    SLUICE_ASSIGN_OR_RETURN(const int64_t dropped, trace ? trace->Finish() : 0);
+    if (dropped > 0) return Internal(dropped, " events were dropped");
+    return NsSince(start) / runs;
+  };
+  SLUICE_RETURN_IF_ERROR(block(true).status());
+  SLUICE_ASSIGN_OR_RETURN(const double run_ns, block(false));
+  runs = std::ceil(kBlockNs / run_ns);
+
+  std::vector<double> off, percents;
+  for (const Clock::time_point start = Clock::now();
+       off.empty() || NsSince(start) < seconds * 1e9;) {
+    double ns[2] = {};
+    for (const bool recorded : {off.size() % 2 == 0, off.size() % 2 == 1}) {
+      SLUICE_ASSIGN_OR_RETURN(ns[recorded], block(recorded));
+    }
+    off.push_back(ns[0]);
+    percents.push_back(100 * (ns[1] / ns[0] - 1));
+  }
+  // The number of pairs below the true median is binomial, whatever the noise is like.
+  std::ranges::sort(percents);
+  const size_t low = std::max(0.0, off.size() / 2.0 - 0.98 * std::sqrt(off.size()) - 0.5);
+  std::printf("| %d | %.2f ms | %+.2f%% | %+.2f%% to %+.2f%% | %zu |\n", threads, Median(off) / 1e6,
+              Median(percents), percents[low], percents[off.size() - 1 - low], off.size());
+  return absl::OkStatus();
+}
+
+absl::Status Main(const std::vector<std::string>& arguments) {
+  double seconds = 0;
+  if (arguments.size() != 3 || !absl::SimpleAtod(arguments[2], &seconds)) {
+    return InvalidArgument("expected MODEL TRACE_FILE SECONDS");
+  }
+  SLUICE_RETURN_IF_ERROR(PrintSpanCost());
+  SLUICE_ASSIGN_OR_RETURN(const Model model, Model::Load(arguments[0]));
+  std::puts("| Threads | Run | Recording adds | 95% interval | Pairs |\n|--:|--:|--:|--:|--:|");
+  for (const int threads : std::set{1, AvailableCores()}) {
+    SLUICE_RETURN_IF_ERROR(PrintModelCost(model, threads, arguments[1], seconds));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+}  // namespace sluice
+
+int main(int argc, char** argv) {
+  const absl::Status status = sluice::Main({argv + 1, argv + argc});
+  if (!status.ok()) std::fprintf(stderr, "%s\n", status.ToString().c_str());
+  return status.ok() ? 0 : 1;
+}
