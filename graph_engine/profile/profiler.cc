@@ -126,7 +126,8 @@ absl::StatusOr<Measurement> Profiler::Measure(const Model& model, ThreadPool& po
     // Each kind is the first after the flush as often as the other.
     Turn& turn = turns.emplace_back();
     for (const bool recorded : {profile.runs % 2 == 1, profile.runs % 2 == 0}) {
-      SLUICE_ASSIGN_OR_RETURN(recorded ? turn.recorded_ns : turn.unrecorded_ns, time_run(recorded));
+      double& ns = recorded ? turn.recorded_ns : turn.unrecorded_ns;
+      SLUICE_ASSIGN_OR_RETURN(ns, time_run(recorded));
     }
     recording_->Flush();
     turn.spans = log_->EndStretch(profile.steps.size());

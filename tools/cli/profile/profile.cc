@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <fstream>
 #include <optional>
 #include <string>
 #include <utility>
@@ -55,6 +56,23 @@ absl::StatusOr<std::optional<Profile>> ReadSavedProfile(const std::string& path)
   return Annotate(profiling::ProfileFromJson(text), path);
 }
 
+// The nanoseconds for which this thread has run, and has waited for a core. Zeros if unknown.
+std::pair<double, double> RunningAndWaiting() {
+  std::pair<double, double> ns;
+  std::ifstream("/proc/thread-self/schedstat") >> ns.first >> ns.second;
+  return ns;
+}
+
+void NoteBusyMachine(std::pair<double, double> start) {
+  const auto [running, waiting] = RunningAndWaiting();
+  const double lost = waiting - start.second;
+  const double all = lost + running - start.first;
+  if (lost <= 0.1 * all) return;
+  PrintNote(absl::StrCat("the machine is busy: the runs waited for a core ",
+                         std::lround(100 * lost / all),
+                         "% of the time, which counts as their steps' own"));
+}
+
 absl::StatusOr<Measurement> Measure(const std::string& path, const ModelSettings& settings,
                                     const InputFiles& files) {
   Profiler profiler;
@@ -62,11 +80,13 @@ absl::StatusOr<Measurement> Measure(const std::string& path, const ModelSettings
   SLUICE_ASSIGN_OR_RETURN(std::vector<Tensor> inputs, ReadInputFiles(model, files));
   SLUICE_RETURN_IF_ERROR(MakeUpInputs(model, inputs));
   ThreadPool pool(settings.threads);
+  const std::pair<double, double> start = RunningAndWaiting();
   absl::StatusOr<Measurement> measured =
       profiler.Measure(model, pool, inputs,
                        FLAGS_runs > 0 ? ProfilerOptions{FLAGS_warmup, FLAGS_runs, INFINITY}
                                       : ProfilerOptions{FLAGS_warmup, kMaxRuns, FLAGS_seconds});
   if (!measured.ok()) return MentionFiles(measured.status(), files);
+  NoteBusyMachine(start);
   SLUICE_ASSIGN_OR_RETURN(measured->profile.machine,
                           profiling::MeasureMachine(pool, Footprint(measured->profile)));
   return measured;
