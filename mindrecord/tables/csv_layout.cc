@@ -144,6 +144,8 @@ absl::Status CheckIsHeader(const CsvRecord& header, Records rows) {
 // Finds a row of units, or the real names below a title that is as wide as the table.
 absl::Status CheckNoSecondHeader(const CsvRecord& header, Records rows) {
   const auto data = std::ranges::find_if(rows, HasNumber);
+  // A few numbers below many words are just values.
+  if (data - rows.begin() > rows.end() - data) return absl::OkStatus();
   if (data == rows.begin() || data == rows.end() || data[-1].cells == header.cells) {
     return absl::OkStatus();
   }

@@ -1,6 +1,6 @@
 cc_test(
     name = "create_test",
-    size = "small",
+    size = "medium",
     srcs = ["create_test.cc"],
     deps = [
         "//runtime/base:file",

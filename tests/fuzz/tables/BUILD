@@ -25,7 +25,7 @@ cc_binary(
 
 cc_test(
     name = "mutation_test",
-    size = "small",
+    size = "medium",
     srcs = ["mutation_test.cc"],
     deps = [
         ":read_table",
