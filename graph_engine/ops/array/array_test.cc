@@ -162,13 +162,14 @@ TEST(SortingTest, TiesKeepTheirOrderAndNanIsGreatest) {
   });
 }
 
-TEST(RangeTest, CountsFloatsAsShapeInferenceDoes) {
+TEST(RangeTest, CountsFloatsInFloat64) {
   // As floats, 2.4 is a little more than 24 times 0.1.
   EXPECT_EQ(
       Infer("", "a = float32[] {0} b = float32[] {2.4} d = float32[] {0.1} y = Range(a, b, d)"),
       "float32[25]");
   EXPECT_EQ(Infer("", "a = float32[] {0} b = float32[] {1} d = float32[] {0.1} y = Range(a, b, d)"),
             "float32[10]");
+  EXPECT_EQ(Infer("", "a = float32[] {-0.3} d = float32[] {0.1} y = Range(a, d, d)"), "float32[5]");
 }
 
 TEST(ExpandTest, ChecksAShapeThatOnlyTheRunKnows) {

@@ -125,12 +125,10 @@ class Count : public Operator {
       // A long double holds any int64 exactly.
       const auto at = [&](size_t i) { return in[i].value.At<long double>(0); };
       if (at(2) == 0) return InvalidArgument("delta is zero");
-      long double span = at(1) - at(0);
-      // Floats round as in ONNX's shape inference: the span in their type, the quotient in float64.
-      if (in[0].dtype == DType::kFloat32) span = static_cast<float>(span);
-      const long double steps = IsFloat(in[0].dtype)
-                                    ? static_cast<double>(span) / static_cast<double>(at(2))
-                                    : span / at(2);
+      // Floats are counted in float64, as in ONNX Runtime and NumPy.
+      const long double steps =
+          IsFloat(in[0].dtype) ? static_cast<double>(at(1) - at(0)) / static_cast<double>(at(2))
+                               : (at(1) - at(0)) / at(2);
       return std::max<int64_t>(Convert<int64_t>(std::ceil(steps)), 0);
     }
     if (!in[0].elements || !in[1].elements || in[2].elements != Dims{1}) return Dim::Unknown();
