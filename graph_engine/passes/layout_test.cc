@@ -51,6 +51,16 @@ TEST(UseChannelsLastTest, TakesFusedConvolutions) {
             "Transpose sluice.Conv sluice.Conv Transpose");
 }
 
+TEST(UseChannelsLastTest, DeclinesEmptyWeights) {
+  EXPECT_EQ(After({UseChannelsLast}, R"(graph(x: float32[1,0,3,3]) {
+    w = float32[2,0,3,3] {}
+    b = float32[2] {1, 2}
+    y = Conv(x, w, b)
+    z = "com.microsoft::FusedConv"(x, w, b)
+    return y, z })"),
+            "Conv com.microsoft::FusedConv");
+}
+
 TEST(UseChannelsLastTest, ConstantsAndAxesFollowTheLayout) {
   EXPECT_EQ(AfterAll(R"(graph(x: float32[n,2,5,4]) {
     by_column = float32[4] {...}

@@ -36,9 +36,14 @@ Value* ToLast(Rewriter& rewriter, Value* value) {
 
 Value* ToFirst(Rewriter& rewriter, Value* value) { return rewriter.EmitGlue(value, ToFirstPerm()); }
 
+// Empty weights may state any number of filters, and packing would walk through them all.
+bool CanPackWeights(const Node& conv) {
+  return conv.input(1)->is_constant() && conv.input(1)->constant().size() > 0;
+}
+
 bool HasChannelsLastForm(const Node& node) {
   if (!HasRank(node.input(0), 4)) return false;
-  if (node.op == "Conv") return node.input(1)->is_constant();
+  if (node.op == "Conv") return CanPackWeights(node);
   if (node.op == "MaxPool" || node.op == "AveragePool") return true;
   // These read their input once, which is not worth a transpose.
   return (node.op == "GlobalMaxPool" || node.op == "GlobalAveragePool") &&
@@ -79,8 +84,7 @@ Value* FollowLayout(Rewriter& rewriter, const Node& node) {
 
 Value* ConvertFusedConv(Rewriter& rewriter, const Node& node) {
   Value* residual = node.input(3);
-  if (!HasRank(node.input(0), 4) || !node.input(1)->is_constant() ||
-      (residual && !HasRank(residual, 4))) {
+  if (!HasRank(node.input(0), 4) || !CanPackWeights(node) || (residual && !HasRank(residual, 4))) {
     return nullptr;
   }
   AttributeReader given(node.attributes);
