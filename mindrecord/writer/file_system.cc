@@ -10,7 +10,6 @@
 #include <cerrno>
 #include <climits>
 #include <cstdio>
-#include <span>
 #include <utility>
 
 #include "absl/base/no_destructor.h"
@@ -35,25 +34,31 @@ absl::Status WithFile(const std::string& path, int flags, std::string_view actio
   return status;
 }
 
+// Linux caches a write in blocks of memory as large as the write. Large blocks are those that a
+// virtual machine hands back to its host, and touching them again costs several times the copy.
+constexpr size_t kLargestWrite = 64 << 10;
+
 bool WriteAll(int descriptor, int64_t offset, absl::Span<const std::string_view> pieces) {
   std::vector<iovec> vectors;
-  for (const std::string_view piece : pieces) {
-    if (!piece.empty()) vectors.push_back({const_cast<char*>(piece.data()), piece.size()});
-  }
-  for (std::span rest(vectors); !rest.empty();) {
-    const int count = static_cast<int>(std::min<size_t>(rest.size(), IOV_MAX));
-    ssize_t done = TEMP_FAILURE_RETRY(pwritev(descriptor, rest.data(), count, offset));
+  size_t written = 0;  // Of the first piece.
+  while (true) {
+    for (; !pieces.empty() && written >= pieces.front().size(); pieces.remove_prefix(1)) {
+      written -= pieces.front().size();
+    }
+    if (pieces.empty()) return true;
+    vectors.clear();
+    size_t room = kLargestWrite - offset % kLargestWrite;
+    for (size_t i = 0; i < std::min<size_t>(pieces.size(), IOV_MAX) && room > 0; ++i) {
+      const std::string_view part = pieces[i].substr(i == 0 ? written : 0, room);
+      vectors.push_back({const_cast<char*>(part.data()), part.size()});
+      room -= part.size();
+    }
+    const int count = static_cast<int>(vectors.size());
+    const ssize_t done = TEMP_FAILURE_RETRY(pwritev(descriptor, vectors.data(), count, offset));
     if (done < 0) return false;
     offset += done;
-    for (; !rest.empty() && done >= rest.front().iov_len; rest = rest.subspan(1)) {
-      done -= static_cast<ssize_t>(rest.front().iov_len);
-    }
-    if (done > 0) {
-      rest.front() = {static_cast<char*>(rest.front().iov_base) + done,
-                      rest.front().iov_len - done};
-    }
+    written += done;
   }
-  return true;
 }
 
 class PosixLock final : public FileLock {

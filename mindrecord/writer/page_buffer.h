@@ -31,26 +31,30 @@ class PageBuffer {
       return absl::OkStatus();
     }
     pieces.insert(pieces.begin(), bytes_);
-    return Drain(pieces, size);
+    return Drain(pieces);
   }
 
-  absl::Status Flush() {
-    return bytes_.empty() ? absl::OkStatus() : Drain({bytes_}, std::ssize(bytes_));
-  }
+  absl::Status Flush() { return bytes_.empty() ? absl::OkStatus() : Drain({bytes_}); }
 
  private:
   // The disk is set to work this often, so that little is left to wait for at the commit.
   static constexpr int64_t kWriteBackBytes = 4 << 20;
 
-  absl::Status Drain(absl::Span<const std::string_view> pieces, int64_t size) {
-    SLUICE_RETURN_IF_ERROR(file_system_.Write(path_, offset_, pieces));
-    offset_ += size;
-    bytes_.clear();
-    unsynced_ += size;
-    if (unsynced_ >= kWriteBackBytes) {
-      file_system_.StartSync(path_);
-      unsynced_ = 0;
+  absl::Status Drain(absl::Span<const std::string_view> pieces) {
+    while (!pieces.empty()) {
+      size_t count = 0;
+      int64_t size = 0;
+      while (count < pieces.size() && size < kWriteBackBytes) size += std::ssize(pieces[count++]);
+      SLUICE_RETURN_IF_ERROR(file_system_.Write(path_, offset_, pieces.first(count)));
+      pieces.remove_prefix(count);
+      offset_ += size;
+      unsynced_ += size;
+      if (unsynced_ >= kWriteBackBytes) {
+        file_system_.StartSync(path_);
+        unsynced_ = 0;
+      }
     }
+    bytes_.clear();
     return absl::OkStatus();
   }
 

@@ -209,6 +209,11 @@ TEST_F(WriterTest, AFullHeaderRefusesRowsAndStillCommits) {
   EXPECT_THAT(AppendNumbered("d", {0, 30}), IsError("the header is full"));
 }
 
+TEST_F(WriterTest, WritesABatchOfManyMegabytes) {
+  ASSERT_OK(WriteNumbered("d", {0, 4000}, {.index_fields = {"id"}}));
+  EXPECT_EQ(ReadIds(path_).value(), Ids({0, 4000}));
+}
+
 TEST_F(WriterTest, DealsBatchesEvenly) {
   ASSERT_OK_AND_ASSIGN(Writer writer, Writer::Create(path_, NumberedSchema(), Options(3)));
   for (const Range ids : {Range{0, 4}, {4, 5}, {5, 7}}) ASSERT_OK(writer.Write(NumberedRows(ids)));
