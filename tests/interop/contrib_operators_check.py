@@ -95,7 +95,7 @@ class NodeCheck(unittest.TestCase):
     def result(self, dtype, scale):
         return [np.float32(scale), dtype(np.iinfo(dtype).min + 120)]
 
-    def check(self, op, inputs, outputs=(0,), agree=closely, **attributes):
+    def check(self, op, inputs, outputs=(0,), agree=closely, *, same_bits=True, **attributes):
         shapes = [None if x is None else f"{x.dtype}{list(x.shape)}" for x in inputs]
         with self.subTest(op, inputs=shapes, **attributes):
             model, feeds = one_node(op, inputs, outputs, attributes, weights=True)
@@ -105,7 +105,7 @@ class NodeCheck(unittest.TestCase):
             unpacked = sluice.InferenceSession(model, threads=3).run(None, feeds)
             for first, second, wanted in zip(packed, unpacked, expected, strict=True):
                 agree(first, wanted)
-                exactly(second, first)
+                (exactly if same_bits else agree)(second, first)
 
     def contrib(self, op, *arguments, **attributes):
         self.check(f"com.microsoft::{op}", *arguments, **attributes)
@@ -166,6 +166,33 @@ class QuantizedCheck(NodeCheck):
             for dtype in BYTE_TYPES:
                 operands = [*self.quantized(dtype, *image), *w, *self.result(dtype, 0.2), bias]
                 self.check("QLinearConv", operands, agree=exactly, **form)
+
+    def test_lstm(self):
+        """One row, since ONNX Runtime shares its scales among those of a batch, and one step of it.
+
+        Later steps quantise computed states, whose last bits can decide a tie. ModelCheck has them.
+        """
+        for dtype, count, direction in itertools.product(
+            BYTE_TYPES, ((), (20,)), ("forward", "reverse", "bidirectional")
+        ):
+            n = 2 if direction == "bidirectional" else 1
+            given = [
+                self.floats(6, 1, 7),
+                self.integers(dtype, n, 7, 20),
+                self.integers(dtype, n, 5, 20),
+                self.floats(n, 40),
+                np.int32([1]),
+                *self.floats(2, n, 1, 5),
+                self.floats(n, 15),
+            ]
+            for _ in "WR":
+                given += [
+                    self.scales(n, *count),
+                    np.full((n, *count), 120 * (dtype == np.uint8), dtype),
+                ]
+            self.contrib(
+                "DynamicQuantizeLSTM", given, (0, 1, 2), direction=direction, hidden_size=5
+            )
 
     def test_qlinear_operators(self):
         for dtype in BYTE_TYPES:
@@ -278,8 +305,31 @@ class FloatCheck(NodeCheck):
             ("Sigmoid", {}),
             ("LeakyRelu", {"activation_alpha": 0.3}),
             ("HardSigmoid", {"activation_alpha": 0.3, "activation_beta": 0.4}),
+            ("Elu", {"activation_alpha": 0.3}),
+            ("Selu", {"activation_alpha": 0.3, "activation_gamma": 2.0}),
+            ("Softplus", {}),
+            ("Softsign", {}),
+            ("ThresholdedRelu", {"activation_alpha": 0.3}),
         ):
             self.contrib("FusedGemm", operands, transA=1, transB=1, activation=activation, **form)
+
+    def test_fused_convolutions(self):
+        for (activation, parameters), image in itertools.product(
+            (
+                ("Relu", None),
+                ("Tanh", None),
+                ("Sigmoid", None),
+                ("LeakyRelu", [0.3]),
+                ("Clip", [-0.5, 0.2]),
+                ("HardSigmoid", [0.3, 0.4]),
+            ),
+            ((9,), (5, 6)),
+        ):
+            x, w = self.floats(2, 4, *image), self.floats(6, 2, *[3] * len(image))
+            form = {"activation": activation, "group": 2, "pads": [1, 1] * len(image)}
+            form |= {"activation_params": parameters} if parameters else {}
+            for rest in [], [self.floats(6), self.floats(2, 6, *image)]:
+                self.contrib("FusedConv", [x, w, *rest], same_bits=False, **form)
 
     def test_distances(self):
         for dtype, metric in itertools.product(
@@ -424,6 +474,18 @@ class SmallConvNet(torch.nn.Module):
         return self.head(functional.adaptive_avg_pool2d(x, 1).flatten(1)).softmax(-1)
 
 
+class Lstm(torch.nn.LSTM):
+    def forward(self, steps):
+        return super().forward(steps)[0]
+
+
+class Shrink(torch.nn.Module):
+    def forward(self, image):
+        return torch.nn.functional.interpolate(
+            image, scale_factor=0.7, mode="bilinear", align_corners=True
+        )
+
+
 class Samples(quantization.CalibrationDataReader):
     def __init__(self, batches):
         self.batches = iter(batches)
@@ -455,6 +517,10 @@ class ModelCheck(unittest.TestCase):
         {"image": np.random.default_rng(n).normal(size=(n, 3, 18, 18)).astype(np.float32)}
         for n in (2, 1, 5)
     )
+    SEQUENCES = tuple(
+        {"steps": np.random.default_rng(n).normal(size=(n, 1, 12)).astype(np.float32)}
+        for n in (4, 1, 7, 9, 30)
+    )
 
     @classmethod
     def setUpClass(cls):
@@ -482,6 +548,8 @@ class ModelCheck(unittest.TestCase):
             export(Encoder(model), cls.TEXT[0], axes, ["y"], cls.folder / name, dynamo=False)
         axes = {"image": {0: "batch"}}
         export(SmallConvNet(), cls.IMAGES[0], axes, ["y"], cls.folder / "conv", dynamo=False)
+        lstm, axes = Lstm(12, 16, bidirectional=True), {"steps": {0: "length"}}
+        export(lstm, cls.SEQUENCES[0], axes, ["y"], cls.folder / "lstm", dynamo=False)
 
     def optimized(self, name, **choices):
         options = FusionOptions(name)
@@ -528,17 +596,32 @@ class ModelCheck(unittest.TestCase):
         self.check(model, f"{operators} MultiHeadAttention FastGelu")
         self.check(self.optimized("gpt2"), "SkipLayerNormalization FastGelu")
 
-    def test_the_fusions_of_a_session(self):
-        source = onnx.load(self.folder / "bert")
-        model = self.quantized(quantization.quantize_dynamic, source)
+    def fused(self, model):
         options = onnxruntime.SessionOptions()
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
         options.optimized_model_filepath = str(self.folder / "fused.onnx")
         onnxruntime.InferenceSession(model.SerializeToString(), options)
-        model = onnx.load(options.optimized_model_filepath)
+        return onnx.load(options.optimized_model_filepath)
+
+    def test_the_fusions_of_a_session(self):
+        source = onnx.load(self.folder / "bert")
+        model = self.fused(self.quantized(quantization.quantize_dynamic, source))
         self.check(
             model, "DynamicQuantizeMatMul MatMulIntegerToFloat FusedMatMul", self.TEXT, source
         )
+        self.check(self.fused(onnx.load(self.folder / "conv")), "FusedConv", self.IMAGES)
+
+    def test_corners_that_pytorch_aligns(self):
+        for dynamo in False, True:
+            export(
+                Shrink(),
+                self.IMAGES[0],
+                {"image": {0: "batch"}},
+                ["y"],
+                self.folder / "shrink",
+                dynamo=dynamo,
+            )
+            self.check(onnx.load(self.folder / "shrink"), "Resize", self.IMAGES)
 
     def test_dynamic_quantization(self):
         for model, operators, batches in (
@@ -546,6 +629,7 @@ class ModelCheck(unittest.TestCase):
             (onnx.load(self.folder / "gpt2"), "DynamicQuantizeLinear MatMulInteger", self.TEXT),
             (self.optimized("bert"), "QAttention QEmbedLayerNormalization", self.TEXT),
             (onnx.load(self.folder / "conv"), "ConvInteger", self.IMAGES),
+            (onnx.load(self.folder / "lstm"), "DynamicQuantizeLSTM", self.SEQUENCES),
         ):
             for per_channel in False, True:
                 result = self.quantized(
