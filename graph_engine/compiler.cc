@@ -36,7 +36,7 @@ absl::StatusOr<Plan> CompileGraph(Graph graph, const ModelOptions& options) {
 absl::StatusOr<Plan> Lower(Graph graph, const ModelOptions& options) {
   const ScopedFloatMode float_mode;
   const ScopedBufferReuse reuse;
-  SLUICE_ASSIGN_OR_RETURN(const Mixlist mixlist, ReadMixlist(options.mixlist_file));
+  SLUICE_ASSIGN_OR_RETURN(const Mixlist mixlist, ReadMixlist(options.mixlist));
   const absl::Status status =
       RunPasses(StandardPasses(), graph,
                 {options.disabled_passes, options.dump_directory,

@@ -97,7 +97,7 @@ void ForgetSizeNames(Graph& graph) {
 
 absl::Status ApplyInterface(const ModelOptions& options, Graph& graph) {
   SLUICE_RETURN_IF_ERROR(options.Check());
-  SLUICE_ASSIGN_OR_RETURN(const Mixlist mixlist, ReadMixlist(options.mixlist_file));
+  SLUICE_ASSIGN_OR_RETURN(const Mixlist mixlist, ReadMixlist(options.mixlist));
   SLUICE_RETURN_IF_ERROR(CheckNames(mixlist, graph));
   if (options.independent_sizes) ForgetSizeNames(graph);
   SLUICE_RETURN_IF_ERROR(ShapeInputs(options, graph));

@@ -117,7 +117,7 @@ constexpr Option kOptions[] = {
     {"ge.exec.dataInputsShapeRange", SetParsed<&ModelOptions::input_ranges, ParseRanges>},
     {"ge.exec.disableReuseMemory", DisableReuse},
     {"ge.exec.jobId", SetJobId},
-    {"ge.exec.modify_mixlist", SetText<&ModelOptions::mixlist_file>},
+    {"ge.exec.modify_mixlist", SetText<&ModelOptions::mixlist>},
     {"ge.exec.precision_mode", SetPrecision},
     {"ge.exec.profilingMode", SetParsed<&ModelOptions::profiling, ParseSwitch>},
     {"ge.exec.profilingOptions", SetParsed<&ModelOptions::profiling_output, ParseProfilingOptions>},
@@ -137,6 +137,7 @@ constexpr Option kOptions[] = {
     {"sluice.external_profiling_capture", SetText<&ModelOptions::external_profiling_capture>},
     {"sluice.external_profiling_socket", SetText<&ModelOptions::external_profiling_socket>},
     {"sluice.independent_sizes", SetParsed<&ModelOptions::independent_sizes, ParseSwitch>},
+    {"sluice.skip_padding", SetText<&ModelOptions::padding_mask>},
     {"sluice.threads", SetParsed<&ModelOptions::threads, ParseThreads>},
 };
 
@@ -198,7 +199,7 @@ absl::Status ModelOptions::Set(std::string_view key, std::string_view value) {
 }
 
 absl::Status ModelOptions::Check() const {
-  if (!mixlist_file.empty() && precision != Precision::kMixed) {
+  if (!mixlist.empty() && precision != Precision::kMixed) {
     return InvalidArgument(
         "ge.exec.modify_mixlist needs ge.exec.precision_mode to be allow_mix_precision");
   }
@@ -219,8 +220,9 @@ std::map<std::string, std::string> ModelOptions::Canonical() const {
       {"ge.exec.dataInputsShapeRange", FormatRanges(input_ranges)},
       {std::string(GearKey(gears.kind)), FormatGears(gears)},
       {"ge.exec.precision_mode", precision == Precision::kMixed ? "allow_mix_precision" : ""},
-      {"ge.exec.modify_mixlist", mixlist_file},
+      {"ge.exec.modify_mixlist", mixlist},
       {"sluice.independent_sizes", independent_sizes ? "1" : ""},
+      {"sluice.skip_padding", padding_mask},
       {"sluice.disable_passes",
        absl::StrJoin(std::set(disabled_passes.begin(), disabled_passes.end()), ",")},
   };

@@ -20,7 +20,7 @@ inline constexpr int kMaxThreads = 1024;
 
 enum class Precision {
   kFp32,
-  // Allows a relative L2 error of 5e-3 against kFp32. The present kernels use none of it.
+  // Allows a relative L2 error of 5e-3 against kFp32.
   kMixed,
 };
 
@@ -55,6 +55,10 @@ struct ModelOptions {
   std::vector<InputRange> input_ranges;
   Gears gears;
   Precision precision = Precision::kFp32;
+  // Which nodes stay exact at kMixed: a file's path, or the JSON text itself.
+  std::string mixlist;
+  // An input whose zeros mark padding. Outputs at the padded positions are then zeros.
+  std::string padding_mask;
   // Pass names, or "all".
   std::vector<std::string> disabled_passes;
 
@@ -62,7 +66,6 @@ struct ModelOptions {
 
   // A folder that gets the graph's text after each pass that changed it.
   std::string dump_directory;
-  std::string mixlist_file;
   // A folder of compiled models, and a label for this one there. Either may be empty.
   std::string cache_directory;
   std::string cache_key;

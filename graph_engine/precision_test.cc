@@ -30,7 +30,7 @@ constexpr std::string_view kGraph = R"(graph(x: float32[n,40,5,5]) {
   return y })";
 
 ModelOptions Mixed(std::string mixlist = "") {
-  return {.precision = Precision::kMixed, .mixlist_file = std::move(mixlist)};
+  return {.precision = Precision::kMixed, .mixlist = std::move(mixlist)};
 }
 
 std::vector<std::string> Narrowed(const absl::StatusOr<Model>& model) {

@@ -124,7 +124,7 @@ absl::StatusOr<Plan> CompileCached(const ModelFile& model) {
 
 absl::StatusOr<Plan> CompileCached(Graph graph, const ModelOptions& given) {
   ModelOptions options = given;
-  SLUICE_RETURN_IF_ERROR(InlineMixlist(options.mixlist_file));
+  SLUICE_RETURN_IF_ERROR(InlineMixlist(options.mixlist));
   const std::string content = ContentHash(graph, options.outputs);
   if (auto plan = Find(options, content); plan.ok()) return plan;
   return CompileAndStore(std::move(graph), options, content);

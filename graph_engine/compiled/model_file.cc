@@ -49,7 +49,7 @@ absl::Status CheckReplaceable(const std::string& path) {
 absl::StatusOr<ModelFile> ModelFile::Open(const std::string& path, const ModelOptions& options) {
   SLUICE_ASSIGN_OR_RETURN(InputFile file, InputFile::Open(path));
   ModelFile model(path, options);
-  SLUICE_RETURN_IF_ERROR(InlineMixlist(model.options_.mixlist_file));
+  SLUICE_RETURN_IF_ERROR(InlineMixlist(model.options_.mixlist));
   if (HasMagic(file)) {
     SLUICE_RETURN_IF_ERROR(Annotate(model.Adopt(SectionReader::Open(std::move(file))), path));
   } else {
@@ -65,7 +65,7 @@ absl::StatusOr<ModelFile> ModelFile::Open(const std::string& path, const ModelOp
 absl::StatusOr<ModelFile> ModelFile::Parse(std::string_view bytes, std::string name,
                                            const ModelOptions& options) {
   ModelFile model(std::move(name), options);
-  SLUICE_RETURN_IF_ERROR(InlineMixlist(model.options_.mixlist_file));
+  SLUICE_RETURN_IF_ERROR(InlineMixlist(model.options_.mixlist));
   if (HasMagic(bytes)) {
     SLUICE_RETURN_IF_ERROR(Annotate(model.Adopt(SectionReader::Open(bytes)), model.name_));
   } else {

@@ -84,7 +84,7 @@ struct RunContext {
 
 // What one run of an operator does, for the profiler.
 struct Work {
-  enum class Arithmetic : uint8_t { kFloat32, kFloat64, kInt8 };
+  enum class Arithmetic : uint8_t { kFloat32, kFloat64, kInt16, kInt8 };
 
   // Which of the operator's implementations runs. It is static text.
   std::string_view kernel = "plain";

@@ -91,12 +91,13 @@ class LiveTensors {
 };
 
 profiling::Arithmetic ArithmeticOf(const Work& work) {
-  if (work.kernel == "int16_gemm") return profiling::Arithmetic::kInt16;
   switch (work.arithmetic) {
     case Work::Arithmetic::kFloat32:
       break;
     case Work::Arithmetic::kFloat64:
       return profiling::Arithmetic::kFloat64;
+    case Work::Arithmetic::kInt16:
+      return profiling::Arithmetic::kInt16;
     case Work::Arithmetic::kInt8:
       return profiling::Arithmetic::kInt8;
   }

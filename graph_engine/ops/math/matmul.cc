@@ -148,7 +148,7 @@ class Linear : public Operator {
   Work WorkOf(Tensors in, Tensors out, PackedInputs /*packed*/) const override {
     const Work work =
         Computing(GemmKernel(true), DType::kFloat32, {2, out[0].size(), in[0].dim(-1)});
-    return narrow_ ? Work{"int16_gemm", work.operations, Work::Arithmetic::kInt8} : work;
+    return narrow_ ? Work{"int16_gemm", work.operations, Work::Arithmetic::kInt16} : work;
   }
 
   absl::Status Run(const RunContext& c) const override {

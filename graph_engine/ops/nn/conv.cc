@@ -156,7 +156,9 @@ class ChannelsLastConv : public ConvBase {
     const kernels::Convolution method = Method(in[1]);
     Work work = Computing(method.KernelName(), DType::kFloat32,
                           {2, in[1].dim(0), in[1].dim(1), method.Products(Place(in))});
-    if (method_ == kernels::Convolution::Method::kShorts) work.arithmetic = Work::Arithmetic::kInt8;
+    if (method_ == kernels::Convolution::Method::kShorts) {
+      work.arithmetic = Work::Arithmetic::kInt16;
+    }
     return work;
   }
 
