@@ -29,6 +29,7 @@ cc_library(
 cc_library(
     name = "plain_bytes",
     hdrs = ["plain_bytes.h"],
+    visibility = ["//:mindrecord_users"],
 )
 
 cc_library(

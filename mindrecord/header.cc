@@ -320,7 +320,18 @@ absl::StatusOr<Header> ParseHeader(std::string_view text) {
 
 absl::StatusOr<Schema> ParseSchemaJson(std::string_view text) {
   SLUICE_ASSIGN_OR_RETURN(const Json json, ParseJson(text));
-  return ParseFields(Node(&json, "schema"));
+  const Node root(&json, "schema");
+  SLUICE_ASSIGN_OR_RETURN(Schema schema, ParseFields(root));
+  // People type these, and a misspelt "shape" would make an array a single number.
+  for (const Field& field : schema.fields) {
+    SLUICE_ASSIGN_OR_RETURN(const std::vector<std::string> keys, root[field.name].Keys());
+    for (const std::string& key : keys) {
+      if (key != "type" && key != "shape") {
+        return root[field.name][key].Expected(R"(no key but "type" and "shape")");
+      }
+    }
+  }
+  return schema;
 }
 
 absl::Status CheckSameLayout(const Header& expected, const Header& found) {

@@ -106,6 +106,8 @@ TEST(SchemaJsonTest, IsParsedInTheOrderOfNames) {
                 .ToString(),
             "a int32[-1], b bytes");
   EXPECT_THAT(ParseSchemaJson(R"({"a":"int32"})"), IsError("schema.a.type: expected a string"));
+  EXPECT_THAT(ParseSchemaJson(R"({"a":{"type":"int32","Shape":[1]}})"),
+              IsError(R"(schema.a.Shape: expected no key but "type" and "shape")"));
 }
 
 }  // namespace

@@ -122,7 +122,6 @@ cc_library(
         ":dataset",
         "//graph_engine/ir",
         "//mindrecord:schema",
-        "//mindrecord/tables:column_names",
         "//runtime/base:status",
         "//runtime/image:decode",
         "//runtime/image:preprocess",

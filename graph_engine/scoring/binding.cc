@@ -42,8 +42,7 @@ class Binder {
       if (const auto choice = chosen.find(input.name); choice != chosen.end()) {
         SLUICE_ASSIGN_OR_RETURN(const std::vector<int> columns, FindColumns(data_, choice->second));
         SLUICE_RETURN_IF_ERROR(Bind(i, Fields(columns)));
-      } else if (const absl::StatusOr<int> column = FindColumn(data_.schema, input.name);
-                 column.ok()) {
+      } else if (const absl::StatusOr<int> column = FindColumn(data_, input.name); column.ok()) {
         SLUICE_RETURN_IF_ERROR(Bind(i, {data_.schema.fields[*column]}));
       }
     }

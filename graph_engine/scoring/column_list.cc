@@ -3,15 +3,16 @@
 #include <algorithm>
 
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
-#include "mindrecord/tables/column_names.h"
+#include "absl/strings/str_split.h"
 #include "runtime/base/status.h"
 
 namespace sluice {
 namespace {
 
-std::string Words(std::string_view name) {
-  return mindrecord::ColumnName(absl::StrReplaceAll(name, {{"_", " "}}));
+// All that is not ASCII counts as letters: "身高(cm)" and "臂长(cm)" are not both "cm".
+std::vector<std::string_view> Words(std::string_view name) {
+  return absl::StrSplit(name, absl::ByAnyChar(R"( !"#$%&'()*+,-./:;<=>?@[\]^_`{|}~)"),
+                        absl::SkipEmpty());
 }
 
 absl::StatusOr<std::span<const int>> FindRange(const DatasetInfo& data, std::string_view item,
@@ -21,8 +22,8 @@ absl::StatusOr<std::span<const int>> FindRange(const DatasetInfo& data, std::str
     return InvalidArgument("expected a list of columns, since this file keeps no order of them, ",
                            "found the range \"", item, "\"");
   }
-  SLUICE_ASSIGN_OR_RETURN(const int first, FindColumn(data.schema, item.substr(0, dots)));
-  SLUICE_ASSIGN_OR_RETURN(const int last, FindColumn(data.schema, item.substr(dots + 2)));
+  SLUICE_ASSIGN_OR_RETURN(const int first, FindColumn(data, item.substr(0, dots)));
+  SLUICE_ASSIGN_OR_RETURN(const int last, FindColumn(data, item.substr(dots + 2)));
   const auto begin = std::ranges::find(order, first);
   const auto back = std::ranges::find(order, last);
   if (back < begin) {
@@ -33,12 +34,19 @@ absl::StatusOr<std::span<const int>> FindRange(const DatasetInfo& data, std::str
 
 }  // namespace
 
-absl::StatusOr<int> FindColumn(const mindrecord::Schema& schema, std::string_view name) {
-  absl::StatusOr<int> exact = schema.Find(name);
+absl::StatusOr<int> FindColumn(const DatasetInfo& data, std::string_view name) {
+  absl::StatusOr<int> exact = data.schema.Find(name);
   if (exact.ok()) return exact;
-  const std::string words = Words(name);
-  std::vector<int> alike = schema.AllColumns();
-  std::erase_if(alike, [&](int column) { return Words(schema.fields[column].name) != words; });
+  const std::vector<std::string>& in_file = data.names_in_file;
+  if (const auto found = std::ranges::find(in_file, name); found != in_file.end()) {
+    return static_cast<int>(found - in_file.begin());
+  }
+  const std::vector<std::string_view> words = Words(name);
+  std::vector<int> alike = data.schema.AllColumns();
+  std::erase_if(alike, [&](int column) {
+    return Words(data.schema.fields[column].name) != words &&
+           (in_file.empty() || Words(in_file[column]) != words);
+  });
   if (alike.size() == 1 && !words.empty()) return alike.front();
   return exact;
 }
@@ -49,7 +57,7 @@ absl::StatusOr<std::vector<int>> FindColumns(const DatasetInfo& data,
   for (const std::string& item : items) {
     const size_t dots = item.find("..");
     if (dots == std::string::npos) {
-      SLUICE_ASSIGN_OR_RETURN(columns.emplace_back(), FindColumn(data.schema, item));
+      SLUICE_ASSIGN_OR_RETURN(columns.emplace_back(), FindColumn(data, item));
     } else {
       SLUICE_ASSIGN_OR_RETURN(const std::span<const int> range, FindRange(data, item, dots));
       columns.insert(columns.end(), range.begin(), range.end());

@@ -12,9 +12,9 @@
 
 namespace sluice {
 
-// The column of that name, or else the only one whose name has the same runs of letters and digits.
-// So "width (cm)" in a table's header and "width__cm_" from skl2onnx both find "width_cm".
-absl::StatusOr<int> FindColumn(const mindrecord::Schema& schema, std::string_view name);
+// The column of that name in the schema or the file, or else the only one whose name has the same
+// runs of letters and digits. So "width (cm)" and skl2onnx's "width__cm_" both find "width_cm".
+absl::StatusOr<int> FindColumn(const DatasetInfo& data, std::string_view name);
 
 // Each item is a name, or "FIRST..LAST" for those two and all between them in the file.
 absl::StatusOr<std::vector<int>> FindColumns(const DatasetInfo& data,

@@ -16,6 +16,8 @@ namespace sluice {
 struct DatasetInfo {
   std::string name;  // Stands for the data set in messages.
   mindrecord::Schema schema;
+  // What a table calls each column, which a schema may not allow. Empty for other data.
+  std::vector<std::string> names_in_file;
   // The column numbers as the file has them. Empty if it has no order of its own.
   std::vector<int> file_order;
   int64_t num_rows = 0;

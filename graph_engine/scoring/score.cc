@@ -112,7 +112,7 @@ absl::StatusOr<ScoringSummary> Score(const Model& model, Dataset& data,
   const DatasetInfo& info = data.info();
   std::optional<int> label;
   if (!options.label.empty()) {
-    SLUICE_ASSIGN_OR_RETURN(label, Annotate(FindColumn(info.schema, options.label), info.name));
+    SLUICE_ASSIGN_OR_RETURN(label, Annotate(FindColumn(info, options.label), info.name));
     SLUICE_RETURN_IF_ERROR(Annotate(CheckLabelColumn(info.schema.fields[*label]), info.name));
   }
   SLUICE_ASSIGN_OR_RETURN(

@@ -16,6 +16,7 @@ class Table final : public Dataset {
   Table(std::string path, std::unique_ptr<mindrecord::TableReader> table, bool has_column_order)
       : info_{.name = std::move(path),
               .schema = table->info().schema,
+              .names_in_file = table->info().names_in_file,
               .file_order = has_column_order ? table->info().file_order : std::vector<int>(),
               .num_rows = table->info().num_rows},
         table_(std::move(table)) {}

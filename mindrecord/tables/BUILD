@@ -13,7 +13,6 @@ cc_library(
     name = "column_names",
     srcs = ["column_names.cc"],
     hdrs = ["column_names.h"],
-    visibility = ["//:mindrecord_users"],
     deps = ["//third_party:absl"],
 )
 
@@ -107,6 +106,7 @@ cc_library(
         ":cells",
         ":column_names",
         ":table_options",
+        "//mindrecord:plain_bytes",
         "//runtime/base:arithmetic",
         "//runtime/base:crc32c",
         "//runtime/base:file",

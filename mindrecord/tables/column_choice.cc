@@ -52,8 +52,9 @@ absl::StatusOr<std::vector<ColumnChoice>> ChooseColumns(std::span<const std::str
   }
   std::vector<ColumnChoice> choices;
   if (options.schema) {
-    for (const Field& field : options.schema->fields) {
+    for (Field field : options.schema->fields) {
       SLUICE_ASSIGN_OR_RETURN(const size_t i, index.Find(field.name, "the schema"));
+      if (ColumnName(field.name) != field.name) field.name = index.allowed(i);
       choices.push_back({i, field.name, field.type, field});
     }
     std::ranges::sort(choices, {}, &ColumnChoice::source);

@@ -54,6 +54,9 @@ class FileTable final : public TableReader {
     }
     SLUICE_RETURN_IF_ERROR(Annotate(DecideColumns(survey, options, notes), path_));
     SortColumns(columns_, info_);
+    for (const TableColumn& column : columns_) {
+      info_.names_in_file.push_back(source_->names()[column.source]);
+    }
     int64_t overhead = 0;
     for (const Field& field : info_.schema.fields)
       overhead += kFieldOverhead + std::ssize(field.name);

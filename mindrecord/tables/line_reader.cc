@@ -14,13 +14,8 @@
 namespace sluice::mindrecord {
 
 absl::StatusOr<LineReader> LineReader::Open(const std::string& path, const TableOptions& options) {
-  SLUICE_ASSIGN_OR_RETURN(const std::string start, ReadStart(path, 4));
-  if (start == "PK\x03\x04") {
-    return InvalidArgument(path,
-                           ": expected text, found a zip archive such as .xlsx; unpack it, or save "
-                           "the sheet as CSV");
-  }
-  SLUICE_ASSIGN_OR_RETURN(ByteStream bytes, ByteStream::Open(path, start.starts_with("\x1f\x8b")));
+  SLUICE_ASSIGN_OR_RETURN(const std::string start, ReadStart(path, 2));
+  SLUICE_ASSIGN_OR_RETURN(ByteStream bytes, ByteStream::Open(path, start == "\x1f\x8b"));
   LineReader reader(path, std::move(bytes));
   if (!options.encoding.empty()) {
     iconv_t decoder = iconv_open("UTF-8", options.encoding.c_str());

@@ -44,6 +44,10 @@ absl::StatusOr<std::optional<TableFormat>> FindTableFormat(const std::string& pa
     return options.format.value_or(TableFormat::kImageFolder);
   }
   SLUICE_ASSIGN_OR_RETURN(const std::string start, ReadStart(path, 12));
+  if (start.starts_with("PK\x03\x04")) {
+    return InvalidArgument(path, ": expected a table, found a zip archive such as .xlsx or .npz; ",
+                           "unpack it, or save the sheet as CSV");
+  }
   if (options.format) return options.format;
   if (const std::optional<TableFormat> format = TableFormatFromPath(path)) {
     // A MindRecord file may have any name, and has its index beside it.

@@ -22,6 +22,8 @@ namespace sluice::mindrecord {
 
 struct TableInfo {
   Schema schema;
+  // What the file calls each column of the schema. Empty for a folder.
+  std::vector<std::string> names_in_file;
   // The schema's column numbers, in the order of the option `columns`, or else of the file.
   std::vector<int> file_order;
   // Bad rows count too.

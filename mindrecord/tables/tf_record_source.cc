@@ -2,13 +2,13 @@
 // all little-endian. The whole file may be compressed with gzip or zlib.
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <optional>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "mindrecord/plain_bytes.h"
 #include "mindrecord/tables/byte_stream.h"
 #include "mindrecord/tables/keyed_columns.h"
 #include "mindrecord/tables/source.h"
@@ -25,18 +25,11 @@ namespace {
 constexpr size_t kLengthBytes = 8;
 constexpr size_t kChecksumBytes = 4;
 
-template <typename T>
-T Load(std::string_view bytes) {
-  T value;
-  std::memcpy(&value, bytes.data(), sizeof(T));
-  return value;
-}
-
 // Whether the last four bytes are the masked CRC32C of the others.
 bool IsIntact(std::string_view bytes) {
   const size_t size = bytes.size() - kChecksumBytes;
   return std::rotr(Crc32c(bytes.substr(0, size)), 15) + 0xa282ead8U ==
-         Load<uint32_t>(bytes.substr(size));
+         LoadPlain<uint32_t>(bytes.substr(size));
 }
 
 bool IsText(std::string_view bytes) {
@@ -63,7 +56,7 @@ class TfRecordSource final : public Source {
         return DataLoss(path_, ": row ", row.place,
                         ": expected the length of a TFRecord, found a wrong checksum");
       }
-      const auto length = Load<uint64_t>(record_);
+      const auto length = LoadPlain<uint64_t>(record_);
       if (length > kMaxRowBytes) {
         return InvalidArgument(path_, ": row ", row.place, ": expected at most ", kMaxRowBytes,
                                " bytes, found ", length);

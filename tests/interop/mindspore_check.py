@@ -15,6 +15,7 @@ import numpy as np
 
 from tests.interop.program import SHARED_DATA
 from tests.interop.program import sluice as run_program
+from tests.interop.record_values import FIELDS_WITHOUT_SHAPE, integers
 from tools.python_package.built import sluice
 
 THEIRS, OURS = mindspore.mindrecord, sluice.mindrecord
@@ -27,26 +28,13 @@ SAMPLES = (
     "graph_early_v3/testdata",
 )
 
-SCHEMA = {
-    "i32": {"type": "int32"},
-    "i64": {"type": "int64"},
-    "f32": {"type": "float32"},
-    "f64": {"type": "float64"},
-    "text": {"type": "string"},
-    "blob": {"type": "bytes"},
+SCHEMA = FIELDS_WITHOUT_SHAPE | {
     "a_i32": {"type": "int32", "shape": [-1]},
     "a_i64": {"type": "int64", "shape": [2, -1]},
     "a_f32": {"type": "float32", "shape": [3, 2]},
     "a_f64": {"type": "float64", "shape": [-1, 2]},
 }
 SMALLEST_PAGE = 32 << 10
-
-
-def integers(rng, dtype, shape):
-    """Spread evenly over all widths, so that every tag of the compression occurs."""
-    limits = np.iinfo(dtype)
-    values = rng.integers(limits.min, limits.max, shape, dtype, endpoint=True)
-    return values >> rng.integers(0, limits.bits, shape, dtype)
 
 
 def random_rows(count, names=SCHEMA, seed=0):

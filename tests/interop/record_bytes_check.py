@@ -11,28 +11,16 @@ import mindspore.mindrecord
 import numpy as np
 
 from tests.interop.program import sluice as run_program
+from tests.interop.record_values import FIELDS_WITHOUT_SHAPE, integers
 from tools.python_package.built import sluice
 
 THEIRS, OURS = mindspore.mindrecord, sluice.mindrecord
 
-FIELDS = {
-    "i32": {"type": "int32"},
-    "i64": {"type": "int64"},
-    "f32": {"type": "float32"},
-    "f64": {"type": "float64"},
-    "text": {"type": "string"},
-    "blob": {"type": "bytes"},
+FIELDS = FIELDS_WITHOUT_SHAPE | {
     "a_i32": {"type": "int32", "shape": [-1]},
     "a_i64": {"type": "int64", "shape": [-1, 2]},
     "a_f32": {"type": "float32", "shape": [3]},
 }
-
-
-def integers(rng, dtype, shape):
-    """Of every width."""
-    limits = np.iinfo(dtype)
-    values = rng.integers(limits.min, limits.max, shape, dtype)
-    return values >> rng.integers(0, limits.bits, shape, dtype)
 
 
 def random_rows(rng, count, names):

@@ -96,6 +96,25 @@ TEST_F(ScoringTablesTest, ATableGivesWhatItsRecordsGive) {
   EXPECT_THAT(Score("pets.mindrecord"), FailsWith(1, "give them in the model's order"));
 }
 
+TEST_F(ScoringTablesTest, FlagsNameColumnsAsTheFileDoes) {
+  Write("sizes.csv", "身高(cm),臂长(cm),类别\n1,2,cat\n");
+  const Outcome outcome =
+      Score("sizes.csv", {"--bind=X=臂长(cm),身高 [cm]", "--label=类别", "--output=-"});
+  EXPECT_THAT(outcome.out, HasSubstr(R"("probability":{"cat":2.0,"dog":1.0})"));
+  EXPECT_THAT(outcome.err, HasSubstr("100.00% (1 of 1)"));
+  // MindRecord has kept only "cm" and "cm_2" of those names.
+  ASSERT_EQ(Sluice({"record", "create", "sizes.csv", "--output=sizes"}).exit_code, 0);
+  EXPECT_THAT(Score("sizes", {"--bind=X=臂长(cm),cm"}), FailsWith(1, "臂长(cm)"));
+}
+
+TEST_F(ScoringTablesTest, SaysWhatToDoWithAFileOfAnotherName) {
+  Write("pets.txt", kPets);
+  EXPECT_THAT(Score("pets.txt"), FailsWith(1, "give --data_format"));
+  EXPECT_EQ(Score("pets.txt", {"--data_format=csv"}).out, Score("pets.csv").out);
+  Write("pets.xlsx", "PK\x03\x04 and so on");
+  EXPECT_THAT(Score("pets.xlsx"), FailsWith(1, "save the sheet as CSV"));
+}
+
 TEST_F(ScoringTablesTest, AnArrayFileIsARowForEachFirstIndex) {
   ASSERT_OK(PrepareNpy(Path("x.npy"), Tensor::From<double>({2, 2}, {1, 0, 0, 2}))->Commit());
   EXPECT_EQ(Score("x.npy", {"--output=scores.tsv"}).exit_code, 0);

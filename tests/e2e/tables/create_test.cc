@@ -84,6 +84,15 @@ TEST_F(CreateTest, TakesShardsAnIndexAndSizes) {
   EXPECT_EQ(info["index_fields"], nlohmann::json({"full_name"}));
 }
 
+TEST_F(CreateTest, TheIndexAndTheSchemaNameColumnsAsTheFileDoes) {
+  Put("b.csv", "身高(cm),臂长(cm)\n1,2\n");
+  Put("schema.json", R"json({"身高(cm)": {"type": "int32"}, "臂长(cm)": {"type": "float32"}})json");
+  ASSERT_EQ(Create({"b.csv", "--schema=schema.json", "--index=臂长(cm)"}).exit_code, 0);
+  EXPECT_EQ(Rows(), "{\"cm\":1,\"cm_2\":2.0}\n");
+  EXPECT_EQ(nlohmann::json::parse(Record({"info", "out", "--json"}).out)["index_fields"],
+            nlohmann::json({"cm_2"}));
+}
+
 TEST_F(CreateTest, OverwritesAndAppendsOnlyWhenAsked) {
   Put("b.jsonl", R"({"id":4,"full_name":"007"})");
   ASSERT_EQ(Create({"b.jsonl"}).exit_code, 0);

@@ -39,7 +39,6 @@ cc_library(
         ":table_flags",
         "//mindrecord:reader",
         "//mindrecord:schema",
-        "//mindrecord/tables:column_names",
         "//mindrecord/tables:image_folder",
         "//mindrecord/tables:record_sizes",
         "//mindrecord/writer",

@@ -9,7 +9,6 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "gflags/gflags.h"
-#include "mindrecord/tables/column_names.h"
 #include "mindrecord/tables/record_sizes.h"
 #include "mindrecord/writer/writer.h"
 #include "nlohmann/json.hpp"
@@ -69,9 +68,6 @@ absl::StatusOr<WriterOptions> ReadWriterFlags(const Invocation& invocation) {
   }
   WriterOptions options = {
       .description = FLAGS_description, .shards = FLAGS_shards, .overwrite = FLAGS_overwrite};
-  for (const std::string_view name : absl::StrSplit(FLAGS_index, ',', absl::SkipEmpty())) {
-    options.index_fields.push_back(mindrecord::ColumnName(name));
-  }
   if (invocation.Has("page_size")) {
     SLUICE_ASSIGN_OR_RETURN(options.page_size,
                             ReadSize("page_size", FLAGS_page_size, mindrecord::CheckPageSize));
@@ -102,9 +98,25 @@ absl::Status CheckOutput(const std::string& source) {
   return absl::OkStatus();
 }
 
+// --index may name a column as the source does.
+std::vector<std::string> IndexFields(const TableInfo& table) {
+  std::vector<std::string> fields;
+  for (const std::string_view item : absl::StrSplit(FLAGS_index, ',', absl::SkipWhitespace())) {
+    const std::string_view name = absl::StripAsciiWhitespace(item);
+    const auto found = std::ranges::find(table.names_in_file, name);
+    if (table.schema.Find(name).ok() || found == table.names_in_file.end()) {
+      fields.emplace_back(name);
+    } else {
+      fields.push_back(table.schema.fields[found - table.names_in_file.begin()].name);
+    }
+  }
+  return fields;
+}
+
 absl::StatusOr<Writer> OpenWriter(const Invocation& invocation, WriterOptions options,
                                   const TableInfo& table) {
   if (FLAGS_append) return Writer::Append(FLAGS_output);
+  options.index_fields = IndexFields(table);
   options.expected_rows = table.num_rows;
   if (!invocation.Has("page_size")) {
     options.page_size = mindrecord::SuitablePageSize(table, options.shards);

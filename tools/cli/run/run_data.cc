@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstdio>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <utility>
@@ -106,9 +107,19 @@ absl::StatusOr<std::optional<TableFormat>> FindTable(const Invocation& invocatio
   return std::nullopt;
 }
 
+absl::StatusOr<std::unique_ptr<Dataset>> OpenRecordsOrImages() {
+  absl::StatusOr<std::unique_ptr<Dataset>> data = OpenDataset(FLAGS_data);
+  std::error_code missing;
+  if (!absl::IsDataLoss(data.status()) || std::filesystem::exists(FLAGS_data + ".db", missing)) {
+    return data;
+  }
+  // With no index beside it, it may be a table under a name such as "rows.txt".
+  return DataLoss(data.status().message(), "; for a table, give --data_format, such as csv");
+}
+
 absl::StatusOr<std::unique_ptr<Dataset>> OpenData(std::optional<TableFormat> table_format,
                                                   const mindrecord::TableOptions& options) {
-  if (!table_format) return OpenDataset(FLAGS_data);
+  if (!table_format) return OpenRecordsOrImages();
   SLUICE_ASSIGN_OR_RETURN(auto table, OpenTableAndReport(FLAGS_data, options));
   // The features of a TFRecord are a map.
   const bool has_column_order = table_format != TableFormat::kTfRecord || !options.columns.empty();

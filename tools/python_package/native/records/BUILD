@@ -22,6 +22,7 @@ load("//tools/python_package/native:abis.bzl", "ABIS")
         linkshared = True,
         visibility = ["//tools/python_package:__pkg__"],
         deps = [
+            "//mindrecord:plain_bytes",
             "//mindrecord:reader",
             "//mindrecord:schema",
             "//mindrecord/loader",

@@ -5,6 +5,7 @@
 #include <utility>
 
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
+#include "mindrecord/plain_bytes.h"
 #include "numpy/arrayobject.h"
 #include "runtime/base/status.h"
 
@@ -14,28 +15,22 @@ namespace {
 using mindrecord::ColumnValues;
 using mindrecord::Field;
 using mindrecord::FieldType;
+using mindrecord::LoadPlain;
 
 // From this size on, an array takes over a column's memory if it is to hold all of it.
 constexpr size_t kLargeColumn = 64 << 10;
 constexpr size_t kMaxSpare = 2;
 
-template <typename T>
-T Load(std::string_view bytes) {
-  T value;
-  bytes.copy(reinterpret_cast<char*>(&value), sizeof(T));
-  return value;
-}
-
 nb::object MakePlain(FieldType type, std::string_view bytes) {
   switch (type) {
     case FieldType::kInt32:
-      return Own(PyLong_FromLong(Load<int32_t>(bytes)));
+      return Own(PyLong_FromLong(LoadPlain<int32_t>(bytes)));
     case FieldType::kInt64:
-      return Own(PyLong_FromLong(Load<int64_t>(bytes)));
+      return Own(PyLong_FromLong(LoadPlain<int64_t>(bytes)));
     case FieldType::kFloat32:
-      return Own(PyFloat_FromDouble(Load<float>(bytes)));
+      return Own(PyFloat_FromDouble(LoadPlain<float>(bytes)));
     case FieldType::kFloat64:
-      return Own(PyFloat_FromDouble(Load<double>(bytes)));
+      return Own(PyFloat_FromDouble(LoadPlain<double>(bytes)));
     case FieldType::kString:
       return ToStr(bytes);
     default:
