@@ -12,7 +12,7 @@ cc_library(
         "option_files.h",
         "option_syntax.h",
     ],
-    deps = [
+    deps = ["//runtime/base:json",
         "//graph_engine/passes:pipeline",
         "//runtime/base:arithmetic",
         "//runtime/base:file",

@@ -11,6 +11,7 @@
 #include "runtime/base/file.h"
 #include "runtime/base/status.h"
 #include "runtime/base/text.h"
+#include "runtime/base/json.h"
 
 namespace sluice {
 namespace {
@@ -24,15 +25,6 @@ constexpr uint64_t kMaxFileBytes = 1 << 20;
 // The passes that keep a tensor in registers or the cache from one operator to the next.
 constexpr std::string_view kOnChipFusions[] = {"fuse_attention", "fuse_epilogues"};
 
-absl::StatusOr<Json> ParseJson(std::string_view text) {
-  try {
-    return Json::parse(text, /*cb=*/nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
-  } catch (const Json::exception& error) {
-    const std::string_view what = error.what();  // After an identifier in brackets.
-    return InvalidArgument("expected JSON: ", Printable(what.substr(what.find(']') + 2)));
-  }
-}
-
 absl::StatusOr<Json> ReadJson(const std::string& path) {
   SLUICE_ASSIGN_OR_RETURN(const InputFile file, InputFile::Open(path));
   if (file.size() > kMaxFileBytes) {
@@ -40,18 +32,11 @@ absl::StatusOr<Json> ReadJson(const std::string& path) {
                            file.size());
   }
   SLUICE_ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
-  if (!IsUtf8(text) || text.find('\0') != text.npos) {
-    return InvalidArgument(path, ": expected UTF-8, found another encoding, such as UTF-16");
-  }
-  return Annotate(ParseJson(text), path);
-}
-
-std::string Describe(const Json& value) {
-  return value.is_structured() ? absl::StrCat("an ", value.type_name()) : value.dump();
+  return Annotate(ParseUserJson(text), path);
 }
 
 absl::Status CheckObject(const Json& object, const Keys& keys) {
-  if (!object.is_object()) return InvalidArgument("expected an object, found ", Describe(object));
+  if (!object.is_object()) return InvalidArgument("expected an object, found ", DescribeJson(object));
   for (const auto& [key, value] : object.items()) {
     if (!keys.contains(key)) {
       return InvalidArgument("expected a key (", absl::StrJoin(keys, ", "), "), found '",
@@ -68,7 +53,7 @@ absl::StatusOr<std::map<std::string, bool>> ReadSection(const Json& section, Key
   std::map<std::string, bool> switches;
   for (const auto& [key, value] : section.items()) {
     if (value != "on" && value != "off") {
-      return InvalidArgument(key, ": expected \"on\" or \"off\", found ", Describe(value));
+      return InvalidArgument(key, ": expected \"on\" or \"off\", found ", DescribeJson(value));
     }
     switches[key] = value == "on";
   }
@@ -143,7 +128,7 @@ absl::StatusOr<Mixlist> ReadMixlist(const std::string& source) {
   if (source.empty()) return Mixlist();
   const bool is_json = source.starts_with('{');
   SLUICE_ASSIGN_OR_RETURN(const Json file,
-                          Annotate(is_json ? ParseJson(source) : ReadJson(source), kKey));
+                          Annotate(is_json ? ParseUserJson(source) : ReadJson(source), kKey));
   return Annotate(ParseLists(file), kKey, is_json ? "" : ": " + source);
 }
 
@@ -159,13 +144,13 @@ absl::Status InlineMixlist(std::string& source) {
 }
 
 absl::StatusOr<std::string> ParseProfilingOptions(std::string_view text) {
-  SLUICE_ASSIGN_OR_RETURN(const Json options, ParseJson(text));
+  SLUICE_ASSIGN_OR_RETURN(const Json options, ParseUserJson(text));
   SLUICE_RETURN_IF_ERROR(
       CheckObject(options, {"bp_point", "fp_point", "output", "task_trace", "training_trace"}));
   for (const auto& [key, value] : options.items()) {
-    if (!value.is_string()) return InvalidArgument(key, ": expected text, found ", Describe(value));
+    if (!value.is_string()) return InvalidArgument(key, ": expected text, found ", DescribeJson(value));
     if (key.ends_with("_trace") && value != "on" && value != "off") {
-      return InvalidArgument(key, ": expected \"on\" or \"off\", found ", Describe(value));
+      return InvalidArgument(key, ": expected \"on\" or \"off\", found ", DescribeJson(value));
     }
   }
   std::string output = options.value("output", "");

@@ -6,7 +6,7 @@
 #include "profiling/analysis.h"
 #include "profiling/profile_json.h"
 #include "runtime/base/status.h"
-#include "runtime/base/text.h"
+#include "runtime/base/json.h"
 
 namespace sluice::profiling {
 namespace {
@@ -136,16 +136,7 @@ Profile ReadProfile(const Place& root) {
 }  // namespace
 
 absl::StatusOr<Profile> ProfileFromJson(std::string_view text) {
-  if (!IsUtf8(text) || text.find('\0') != text.npos) {
-    return InvalidArgument("expected UTF-8, found another encoding, such as UTF-16");
-  }
-  Json json;
-  try {
-    json = Json::parse(text);
-  } catch (const Json::exception& error) {
-    const std::string_view what = error.what();  // After an identifier in brackets.
-    return InvalidArgument("expected JSON: ", Printable(what.substr(what.find(']') + 2, 200)));
-  }
+  SLUICE_ASSIGN_OR_RETURN(const Json json, ParseUserJson(text));
   if (!json.contains("format") || json["format"] != kProfileFormat) {
     return InvalidArgument("expected what \"sluice profile MODEL --json\" prints, found ",
                            json.is_array() ? "an array, such as a trace" : "other JSON");

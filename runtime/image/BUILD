@@ -65,7 +65,7 @@ cc_library(
     name = "preprocess_config",
     srcs = ["preprocess_config.cc"],
     hdrs = ["preprocess_config.h"],
-    deps = [
+    deps = ["//runtime/base:json",
         ":preprocess",
         "//runtime/base:file",
         "//runtime/base:status",

@@ -387,7 +387,7 @@ TEST(ConfigTest, RefusesByName) {
       {R"({"pretrained_cfg": {"crop_pct": 87.5}})", R"("crop_pct": expected a fraction)"},
       {R"({"pretrained_cfg": {"input_size": [4, 8, 8]}})", R"("input_size": expected)"},
       {R"({"model_type": "vit"})", "found the config.json of a transformers model"},
-      {"{\n\"size\": 8,}", "expected JSON in UTF-8: parse error at line 2"},
+      {"{\n\"size\": 8,}", "expected JSON: parse error at line 2"},
       {"[]", "expected a JSON object, found a JSON array"},
       {std::string(100'000, '[') + std::string(100'000, ']'), "levels of nesting"},
   };

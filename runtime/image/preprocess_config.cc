@@ -12,6 +12,7 @@
 #include "nlohmann/json.hpp"
 #include "runtime/base/file.h"
 #include "runtime/base/status.h"
+#include "runtime/base/json.h"
 
 namespace sluice {
 namespace {
@@ -365,19 +366,12 @@ bool IsDeeperThan(const Json& value, int levels) {
 }
 
 absl::StatusOr<Json> ParseObject(std::string_view text) {
-  try {
-    Json json = Json::parse(text);
-    if (IsDeeperThan(json, kMaxDepth)) {
-      return InvalidArgument("expected at most ", kMaxDepth, " levels of nesting");
-    }
-    if (json.is_object()) return json;
-    return InvalidArgument("expected a JSON object, found a JSON ", json.type_name());
-  } catch (const Json::exception& error) {
-    // The text begins with the library's own code, as in "[json.exception.parse_error.101] ".
-    const std::string_view message = error.what();
-    return InvalidArgument("expected JSON in UTF-8: ",
-                           Shortened(message.substr(message.find(' ') + 1)));
+  SLUICE_ASSIGN_OR_RETURN(Json json, ParseUserJson(text));
+  if (IsDeeperThan(json, kMaxDepth)) {
+    return InvalidArgument("expected at most ", kMaxDepth, " levels of nesting");
   }
+  if (json.is_object()) return json;
+  return InvalidArgument("expected a JSON object, found a JSON ", json.type_name());
 }
 
 }  // namespace
