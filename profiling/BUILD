@@ -19,7 +19,7 @@ cc_library(
     name = "trace_file",
     srcs = ["trace_file.cc"],
     hdrs = ["trace_file.h"],
-    implementation_deps = [
+    implementation_deps = [":replaceable",
         ":trace",
         "//runtime/base:status",
         "//runtime/spans",
@@ -68,7 +68,7 @@ cc_library(
         "profile_json.h",
         "report.h",
     ],
-    implementation_deps = [
+    implementation_deps = ["//runtime/base:json",
         ":analysis",
         ":sections",
         "//runtime/base:status",
@@ -132,7 +132,7 @@ cc_library(
         "//runtime/kernels:instruction_set",
         "//runtime/tensor",
     ],
-    deps = [
+    deps = ["//runtime/base:stopwatch",
         ":profile",
         "//runtime/threads",
         "//third_party:absl",
@@ -161,4 +161,12 @@ cc_test(
         "//third_party:absl",
         "//third_party:json",
     ],
+)
+
+cc_library(
+    name = "replaceable",
+    srcs = ["replaceable.cc"],
+    hdrs = ["replaceable.h"],
+    implementation_deps = ["//runtime/base:file", "//runtime/base:status"],
+    deps = ["//third_party:absl"],
 )

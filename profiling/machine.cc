@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <chrono>
 #include <fstream>
 #include <numeric>
 #include <string>
@@ -17,22 +16,18 @@
 #include "runtime/kernels/instruction_set.h"
 #include "runtime/tensor/buffer.h"
 #include "runtime/threads/cores.h"
+#include "runtime/base/stopwatch.h"
 
 namespace sluice::profiling {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 
 // A trial lasts some 200 us: long beside the start of a loop, and short enough that on a busy
 // machine some go undisturbed.
 constexpr int64_t kTrialRounds = 1 << 16;
 constexpr int64_t kTrialBytes = 16 << 20;
-constexpr std::chrono::milliseconds kTrialsTime(30);
+constexpr double kTrialsSeconds = 0.03;
 constexpr int kMinTrials = 3;
-
-double NsSince(Clock::time_point start) {
-  return std::chrono::duration<double, std::nano>(Clock::now() - start).count();
-}
 
 // The most units a nanosecond that all tasks did together. `task` returns the units that it did.
 // On a machine so busy that they never ran together, their own rates are added up.
@@ -40,17 +35,17 @@ double BestRate(ThreadPool& pool, int tasks, absl::FunctionRef<int64_t(int64_t i
   double together = 0;
   double apart = 0;
   std::vector<double> rates(tasks);
-  const Clock::time_point deadline = Clock::now() + kTrialsTime;
-  for (int trial = 0; trial < kMinTrials || Clock::now() < deadline; ++trial) {
+  const Stopwatch all;
+  for (int trial = 0; trial < kMinTrials || all.seconds() < kTrialsSeconds; ++trial) {
     std::atomic<int64_t> units = 0;
-    const Clock::time_point start = Clock::now();
+    const Stopwatch watch;
     pool.ForEach(tasks, [&](int64_t index, int /*thread*/) {
-      const Clock::time_point own_start = Clock::now();
+      const Stopwatch own_watch;
       const int64_t own_units = task(index);
-      rates[index] = own_units / NsSince(own_start);
+      rates[index] = own_units / own_watch.ns();
       units += own_units;
     });
-    const double rate = units / NsSince(start);
+    const double rate = units / watch.ns();
     const double sum = std::reduce(rates.begin(), rates.end());
     if (rate > 0.8 * sum) together = std::max(together, rate);
     apart = std::max(apart, sum);

@@ -45,7 +45,7 @@ class Numbers {
 
 TraceEncoder::TraceEncoder(int64_t process, std::string_view process_name)
     : process_(process),
-      text_(absl::StrCat("[\n", R"({"name":"process_name","ph":"M","pid":)", process,
+      text_(absl::StrCat(kStart, R"(,"ph":"M","pid":)", process,
                          R"(,"args":{"name":)", Quote(process_name), "}}")) {}
 
 int32_t TraceEncoder::AddLabel(const TraceLabel& label) {

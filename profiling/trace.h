@@ -60,6 +60,8 @@ class TraceEncoder {
   // What has been made so far. The caller may empty it.
   std::string& text() { return text_; }
 
+  // How the first piece begins.
+  static constexpr std::string_view kStart = "[\n{\"name\":\"process_name\"";
   // Follows the last piece.
   static constexpr std::string_view kEnd = "\n]\n";
 

@@ -19,6 +19,7 @@
 #include "profiling/trace.h"
 #include "runtime/base/status.h"
 #include "runtime/spans/recording.h"
+#include "profiling/replaceable.h"
 
 namespace sluice::profiling {
 namespace {
@@ -182,6 +183,7 @@ class TraceFile::Writer final : public SpanSink, public std::enable_shared_from_
 TraceFile::TraceFile(std::shared_ptr<Writer> writer) : writer_(std::move(writer)) {}
 
 absl::StatusOr<std::unique_ptr<TraceFile>> TraceFile::Start(const std::string& path, Mode mode) {
+  SLUICE_RETURN_IF_ERROR(CheckReplaceable(path, "trace", 0, TraceEncoder::kStart));
   const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   if (descriptor < 0) return absl::ErrnoToStatus(errno, path + ": cannot create");
   auto writer = std::make_shared<Writer>(path, descriptor);

@@ -92,6 +92,15 @@ TEST_F(TraceFileTest, AForkedChildLeavesTheFileAlone) {
   EXPECT_THAT(Names(path), ElementsAre("parent"));
 }
 
+TEST_F(TraceFileTest, ReplacesAnOlderTraceAndNothingElse) {
+  const std::string path = TestDirectory() + "/replaced";
+  ASSERT_OK(TraceFile::Start(path));
+  EXPECT_OK(TraceFile::Start(path));
+  ASSERT_OK(WriteFileAtomically(path, "a model"));
+  EXPECT_THAT(TraceFile::Start(path), IsError("or an older trace"));
+  EXPECT_EQ(*ReadFile(path), "a model");
+}
+
 TEST_F(TraceFileTest, AFileThatCannotBeWrittenIsAnError) {
   EXPECT_THAT(TraceFile::Start(path + "/inner"), IsError("trace.json/inner: cannot create"));
   EXPECT_THAT(TraceFile::Start("/dev/full"), IsError("/dev/full: cannot write"));

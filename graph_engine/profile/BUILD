@@ -20,7 +20,7 @@ cc_library(
         "//runtime/base:status",
         "//runtime/spans",
     ],
-    deps = [
+    deps = ["//runtime/base:stopwatch",
         "//graph_engine:model",
         "//profiling:profile",
         "//profiling:trace",

@@ -1,7 +1,6 @@
 #include "graph_engine/profile/profiler.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <deque>
 #include <utility>
@@ -13,11 +12,11 @@
 #include "graph_engine/runner.h"
 #include "runtime/base/status.h"
 #include "runtime/spans/recording.h"
+#include "runtime/base/stopwatch.h"
 
 namespace sluice {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using profiling::Profile;
 using profiling::StepProfile;
 
@@ -37,17 +36,13 @@ struct TracedRun {
   size_t end_slice = 0;
 };
 
-double NsSince(Clock::time_point start) {
-  return std::chrono::duration<double, std::nano>(Clock::now() - start).count();
-}
-
 double ClockReadingNs() {
   constexpr int kReadings = 1000;
   double least = INFINITY;
   for (int trial = 0; trial < 20; ++trial) {
-    const Clock::time_point start = Clock::now();
+    const Stopwatch watch;
     for (int i = 0; i < kReadings; ++i) ReadTicks();
-    least = std::min(least, NsSince(start) / kReadings);
+    least = std::min(least, watch.ns() / kReadings);
   }
   return least;
 }
@@ -100,9 +95,9 @@ absl::StatusOr<Measurement> Profiler::Measure(const Model& model, ThreadPool& po
   Runner runner(model, pool);
   const auto time_run = [&](bool recorded) -> absl::StatusOr<double> {
     recording_->SetPaused(!recorded);
-    const Clock::time_point start = Clock::now();
+    const Stopwatch watch;
     SLUICE_RETURN_IF_ERROR(runner.Run(inputs).status());
-    return NsSince(start);
+    return watch.ns();
   };
   SLUICE_RETURN_IF_ERROR(runner.Prepare(inputs));
   recording_->SetPaused(true);
@@ -121,7 +116,7 @@ absl::StatusOr<Measurement> Profiler::Measure(const Model& model, ThreadPool& po
 
   std::deque<Turn> turns;
   std::vector<TracedRun> traced;
-  const Clock::time_point start = Clock::now();
+  const Stopwatch watch;
   do {
     // Each kind is the first after the flush as often as the other.
     Turn& turn = turns.emplace_back();
@@ -135,7 +130,7 @@ absl::StatusOr<Measurement> Profiler::Measure(const Model& model, ThreadPool& po
       traced.push_back({turn.recorded_ns, turn.spans.first_slice, turn.spans.end_slice});
     }
     if (turns.size() > 1 && turns.size() * profile.steps.size() > kMaxStepTimes) turns.pop_front();
-  } while (++profile.runs < options.runs && NsSince(start) < options.seconds * 1e9);
+  } while (++profile.runs < options.runs && watch.seconds() < options.seconds);
   recording_.reset();
 
   SetMeanTimes(turns, profile);

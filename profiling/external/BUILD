@@ -41,7 +41,7 @@ cc_library(
         "file_only_connection.h",
         "socket_connection.h",
     ],
-    deps = [
+    deps = ["//profiling:replaceable",
         ":packets",
         "//runtime/base:status",
         "//third_party:absl",

@@ -4,6 +4,7 @@ package(default_visibility = ["//:runtime_users"])
 
 kernel_library(
     name = "instruction_set",
+    deps = ["//runtime/base:stopwatch",],
 )
 
 kernel_library(
@@ -255,7 +256,7 @@ cc_binary(
     name = "kernel_benchmark",
     testonly = True,
     srcs = ["kernel_benchmark.cc"],
-    deps = [
+    deps = ["//runtime/base:stopwatch",
         ":attention",
         ":channelwise",
         ":conv",

@@ -1,12 +1,12 @@
 #include "runtime/kernels/instruction_set.h"
 
 #include <algorithm>
-#include <chrono>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/kernels/instruction_set.cc"
 #include "hwy/foreach_target.h"  // IWYU pragma: keep
 #include "hwy/highway.h"
+#include "runtime/base/stopwatch.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sluice::kernels::HWY_NAMESPACE {
@@ -68,10 +68,10 @@ double MeasurePeakFlopsPerSecond() {
   double peak = 0;
   float result = 0;
   for (int attempt = 0; attempt < 50; ++attempt) {
-    const auto start = std::chrono::steady_clock::now();
+    const Stopwatch watch;
     const int64_t operations = HWY_DYNAMIC_DISPATCH(MultiplyAdd)(1 << 20, 0.5F, &result);
-    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-    peak = std::max(peak, operations / time.count());
+    const double time = watch.seconds();
+    peak = std::max(peak, operations / time);
   }
   return peak;
 }

@@ -4,7 +4,6 @@
 //
 // "%peak" is the share of what a loop of nothing but multiply-adds reaches on that instruction set.
 // Kernels that memory bounds give bytes a second.
-#include <chrono>
 #include <functional>
 #include <string>
 #include <vector>
@@ -19,11 +18,11 @@
 #include "runtime/kernels/normalize.h"
 #include "runtime/testing/random.h"
 #include "runtime/threads/float_mode.h"
+#include "runtime/base/stopwatch.h"
 
 namespace sluice::kernels {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 
 // Aligned as the engine's arrays are.
 class Array {
@@ -40,9 +39,9 @@ class Array {
 
 void TimeArithmetic(benchmark::State& state, int64_t multiply_adds,
                     const std::function<void()>& run) {
-  const Clock::time_point start = Clock::now();
+  const Stopwatch watch;
   while (state.KeepRunning()) run();
-  const double seconds = std::chrono::duration<double>(Clock::now() - start).count();
+  const double seconds = watch.seconds();
   const double flops = 2. * multiply_adds * state.iterations() / seconds;
   state.counters["GFLOP/s"] = flops / 1e9;
   state.counters["%peak"] = 100 * flops / MeasurePeakFlopsPerSecond();

@@ -14,7 +14,7 @@ cc_binary(
 cc_binary(
     name = "new_length",
     srcs = ["new_length.cc"],
-    deps = [
+    deps = ["//runtime/base:stopwatch",
         "//graph_engine:model",
         "//runtime/base:arithmetic",
         "//runtime/base:status",
@@ -25,7 +25,7 @@ cc_binary(
 cc_binary(
     name = "span_cost",
     srcs = ["span_cost.cc"],
-    deps = [
+    deps = ["//runtime/base:stopwatch",
         "//graph_engine:model",
         "//profiling:trace_file",
         "//runtime/base:status",

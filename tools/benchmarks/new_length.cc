@@ -4,7 +4,6 @@
 // Each length is run once as a new one, and then again; the ratio of the two times is the cost of
 // binding, and of any growth of the arena. Lengths come in a shuffled order, to several Runners.
 #include <algorithm>
-#include <chrono>
 #include <iostream>
 #include <numeric>
 #include <random>
@@ -16,6 +15,7 @@
 #include "graph_engine/runner.h"
 #include "runtime/base/arithmetic.h"
 #include "runtime/base/status.h"
+#include "runtime/base/stopwatch.h"
 
 namespace sluice {
 namespace {
@@ -25,9 +25,9 @@ constexpr size_t kSamplesPerBand = 512;
 constexpr Range kBands[] = {{1, 9}, {9, 17}, {17, 33}, {33, 65}, {65, 129}, {129, 257}};
 
 absl::StatusOr<double> Seconds(Runner& runner, std::span<const Tensor> inputs) {
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch watch;
   SLUICE_RETURN_IF_ERROR(runner.Run(inputs).status());
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return watch.seconds();
 }
 
 double Median(std::vector<double> values) {

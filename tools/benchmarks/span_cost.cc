@@ -2,7 +2,6 @@
 //
 //   span_cost MODEL TRACE_FILE SECONDS
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <set>
@@ -16,18 +15,14 @@
 #include "runtime/base/status.h"
 #include "runtime/spans/recording.h"
 #include "runtime/threads/cores.h"
+#include "runtime/base/stopwatch.h"
 
 namespace sluice {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 
 // Several times the period at which spans are written out, so that every block pays for that.
 constexpr double kBlockNs = 100e6;
-
-double NsSince(Clock::time_point start) {
-  return std::chrono::duration<double, std::nano>(Clock::now() - start).count();
-}
 
 double Median(std::vector<double> values) {
   std::ranges::sort(values);
@@ -37,9 +32,9 @@ double Median(std::vector<double> values) {
 template <typename Body>
 double NsEach(Body body) {
   constexpr int kCalls = 10'000;
-  const Clock::time_point start = Clock::now();
+  const Stopwatch watch;
   for (int i = 0; i < kCalls; ++i) body(i);
-  return NsSince(start) / kCalls;
+  return watch.ns() / kCalls;
 }
 
 absl::Status PrintSpanCost() {
@@ -94,19 +89,19 @@ absl::Status PrintModelCost(const Model& model, int threads, const std::string& 
     if (recorded) {
       SLUICE_ASSIGN_OR_RETURN(trace, profiling::TraceFile::Start(path));
     }
-    const Clock::time_point start = Clock::now();
+    const Stopwatch watch;
     for (int i = 0; i < runs; ++i) SLUICE_RETURN_IF_ERROR(runner.Run(inputs).status());
     SLUICE_ASSIGN_OR_RETURN(const int64_t dropped, trace ? trace->Finish() : 0);
     if (dropped > 0) return Internal(dropped, " events were dropped");
-    return NsSince(start) / runs;
+    return watch.ns() / runs;
   };
   SLUICE_RETURN_IF_ERROR(block(true).status());
   SLUICE_ASSIGN_OR_RETURN(const double run_ns, block(false));
   runs = std::ceil(kBlockNs / run_ns);
 
   std::vector<double> off, percents;
-  for (const Clock::time_point start = Clock::now();
-       off.empty() || NsSince(start) < seconds * 1e9;) {
+  for (const Stopwatch watch;
+       off.empty() || watch.seconds() < seconds;) {
     double ns[2] = {};
     for (const bool recorded : {off.size() % 2 == 0, off.size() % 2 == 1}) {
       SLUICE_ASSIGN_OR_RETURN(ns[recorded], block(recorded));

@@ -124,7 +124,7 @@ cc_library(
 cc_library(
     name = "bench",
     srcs = ["bench.cc"],
-    deps = [
+    deps = ["//runtime/base:stopwatch",
         ":command",
         ":model_flags",
         ":model_inputs",

@@ -1,6 +1,5 @@
 // `sluice bench`: how long a model takes to load and to run, and in how much memory.
 #include <algorithm>
-#include <chrono>
 #include <fstream>
 #include <numeric>
 #include <span>
@@ -22,11 +21,11 @@
 #include "tools/cli/output.h"
 #include "tools/cli/port_json.h"
 #include "tools/cli/timing_flags.h"
+#include "runtime/base/stopwatch.h"
 
 namespace sluice::cli {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using Json = nlohmann::ordered_json;
 
 struct Measurements {
@@ -43,10 +42,6 @@ struct Measurements {
   double RunsPerSecond() const { return 1000 / MeanMs(); }
 };
 
-double MillisecondsSince(Clock::time_point start) {
-  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
-}
-
 // Not getrusage, which also counts the size of whatever started this program.
 absl::StatusOr<int64_t> PeakMemoryBytes() {
   std::ifstream status("/proc/self/status");
@@ -58,20 +53,20 @@ absl::StatusOr<int64_t> PeakMemoryBytes() {
 
 absl::Status TimeRuns(Runner& runner, std::span<const Tensor> inputs, Measurements& measured) {
   const auto time_one = [&]() -> absl::StatusOr<double> {
-    const Clock::time_point start = Clock::now();
+    const Stopwatch watch;
     SLUICE_RETURN_IF_ERROR(runner.Run(inputs).status());
-    return MillisecondsSince(start);
+    return watch.seconds() * 1000;
   };
   SLUICE_ASSIGN_OR_RETURN(measured.first_run_ms, time_one());
   for (int i = 0; i < FLAGS_warmup; ++i) SLUICE_RETURN_IF_ERROR(time_one().status());
 
   const int most_runs = FLAGS_runs > 0 ? FLAGS_runs : kMaxRuns;
   measured.run_ms.reserve(most_runs);
-  const Clock::time_point start = Clock::now();
+  const Stopwatch watch;
   do {
     SLUICE_ASSIGN_OR_RETURN(measured.run_ms.emplace_back(), time_one());
   } while (std::ssize(measured.run_ms) < most_runs &&
-           (FLAGS_runs > 0 || MillisecondsSince(start) < FLAGS_seconds * 1000));
+           (FLAGS_runs > 0 || watch.seconds() < FLAGS_seconds));
   std::ranges::sort(measured.run_ms);
   return absl::OkStatus();
 }
@@ -139,9 +134,9 @@ absl::Status Bench(const Invocation& invocation) {
   SLUICE_ASSIGN_OR_RETURN(const ModelSettings settings, ReadModelFlags(invocation));
 
   Measurements measured;
-  const Clock::time_point start = Clock::now();
+  const Stopwatch watch;
   SLUICE_ASSIGN_OR_RETURN(const Model model, Model::Load(invocation.operands[0], settings.options));
-  measured.load_ms = MillisecondsSince(start);
+  measured.load_ms = watch.seconds() * 1000;
 
   SLUICE_ASSIGN_OR_RETURN(std::vector<Tensor> inputs, ReadInputFiles(model, files));
   SLUICE_RETURN_IF_ERROR(MakeUpInputs(model, inputs));

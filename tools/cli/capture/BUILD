@@ -8,7 +8,7 @@ cc_library(
         "decode.cc",
         "listen.cc",
     ],
-    deps = [
+    deps = ["//tools/cli/profile:own_file",
         "//profiling:report",
         "//profiling:trace",
         "//profiling/external:capture",

@@ -1,5 +1,4 @@
 // `sluice profile decode`: a capture as JSON, as a table or as a trace.
-#include <filesystem>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -18,6 +17,7 @@
 #include "tools/cli/capture/commands.h"
 #include "tools/cli/output.h"
 #include "tools/cli/profile/trace_flag.h"
+#include "tools/cli/profile/own_file.h"
 
 DEFINE_bool(table, false, "Print where each network's time went");
 DEFINE_int32(network, 0, "For --table or --json, only the Nth network that ran, counted from 1");
@@ -81,9 +81,7 @@ absl::Status Decode(const Invocation& invocation) {
     return UsageError("--network: expected 1 or more, with --table or --json");
   }
   if (!prints_profile && !FLAGS_entities && FLAGS_trace.empty()) return PrintPackets(path);
-  if (std::error_code error; std::filesystem::equivalent(path, FLAGS_trace, error)) {
-    return UsageError("--trace: expected another file than the capture, found ", FLAGS_trace);
-  }
+  SLUICE_RETURN_IF_ERROR(CheckOwnFile("--trace", FLAGS_trace, {path}));
 
   external::Capture capture;
   bool has_packets = false;

@@ -138,7 +138,7 @@ absl::Status Listen(const Invocation& invocation) {
   SLUICE_ASSIGN_OR_RETURN(external::PeerOptions options, ReadFlags());
   SLUICE_ASSIGN_OR_RETURN(external::Listener listener, external::Listener::Bind(FLAGS_socket));
   SLUICE_ASSIGN_OR_RETURN(CaptureFile file, CaptureFile::Open(FLAGS_output));
-  SLUICE_RETURN_IF_ERROR(file.Lock());
+  SLUICE_RETURN_IF_ERROR(file.Claim());
   CatchSignals();
   PrintNote(absl::StrCat("listening on ", FLAGS_socket));
   Recording recording(std::move(listener), std::move(file), std::move(options));

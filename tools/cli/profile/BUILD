@@ -27,7 +27,7 @@ cc_library(
 cc_library(
     name = "profile",
     srcs = ["profile.cc"],
-    deps = [
+    deps = [":own_file",
         ":trace_flag",
         "//graph_engine/profile",
         "//profiling:analysis",
@@ -44,4 +44,11 @@ cc_library(
         "//tools/cli:output",
         "//tools/cli:timing_flags",
     ],
+)
+
+cc_library(
+    name = "own_file",
+    srcs = ["own_file.cc"],
+    hdrs = ["own_file.h"],
+    deps = ["//third_party:absl", "//tools/cli:command"],
 )

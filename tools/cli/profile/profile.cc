@@ -1,7 +1,6 @@
 // `sluice profile`: where a model's time and memory go.
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 #include <fstream>
 #include <optional>
 #include <string>
@@ -26,6 +25,7 @@
 #include "tools/cli/output.h"
 #include "tools/cli/profile/trace_flag.h"
 #include "tools/cli/timing_flags.h"
+#include "tools/cli/profile/own_file.h"
 
 DEFINE_string(compare, "", "Show the change from this profile, saved from --json, or this model");
 DEFINE_string(html, "", "Write a page with a timeline and a roofline plot to this file");
@@ -96,20 +96,9 @@ absl::StatusOr<Measurement> Measure(const std::string& path, const ModelSettings
 absl::Status CheckPaths(const Invocation& invocation, const InputFiles& files) {
   std::vector<std::string> taken = {invocation.operands[0], FLAGS_compare};
   for (const auto& [name, path] : files) taken.push_back(path);
-  std::error_code ignored;  // Opening the file reports it.
-  const auto resolve = [&](const std::string& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
-  };
-  for (const auto& [flag, path] :
-       {std::pair("--html", FLAGS_html), std::pair("--trace", FLAGS_trace)}) {
-    if (path.empty()) continue;
-    if (std::ranges::count(taken, resolve(path), resolve) > 0) {
-      return UsageError(flag, ": expected a file of its own, found \"", path,
-                        "\", which this command already uses");
-    }
-    taken.push_back(path);
-  }
-  return absl::OkStatus();
+  SLUICE_RETURN_IF_ERROR(CheckOwnFile("--html", FLAGS_html, taken));
+  taken.push_back(FLAGS_html);
+  return CheckOwnFile("--trace", FLAGS_trace, taken);
 }
 
 // Made before the measurement, so that a bad path wastes no time.

@@ -36,7 +36,7 @@ cc_library(
         "score_output.h",
     ],
     hdrs = ["run_data.h"],
-    deps = [
+    deps = ["//runtime/base:stopwatch",
         "//graph_engine:model",
         "//graph_engine/scoring:dataset",
         "//graph_engine/scoring:open_dataset",

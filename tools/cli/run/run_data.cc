@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <chrono>
 #include <cstdio>
 #include <filesystem>
 #include <optional>
@@ -24,6 +23,7 @@
 #include "tools/cli/output.h"
 #include "tools/cli/progress_bar.h"
 #include "tools/cli/run/score_output.h"
+#include "runtime/base/stopwatch.h"
 
 DEFINE_string(
     data, "",
@@ -202,17 +202,17 @@ absl::Status RunData(const Invocation& invocation) {
   SLUICE_RETURN_IF_ERROR(output.Open(invocation, *data, listener));
 
   const bool print_rows = output.is_standard_output();
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch watch;
   SLUICE_ASSIGN_OR_RETURN(const ScoringSummary summary,
                           ScoreWithProgress(model, *data, options, listener, print_rows));
   SLUICE_RETURN_IF_ERROR(output.Commit());
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  const double elapsed = watch.seconds();
 
   if (options.batch_size > 0 && options.batch_size != summary.batch_size) {
     PrintNote(
         absl::StrCat("--batch_size had no effect: this model's is always ", summary.batch_size));
   }
-  const std::string report = FormatSummary(summary, options.skip_bad_rows, elapsed.count());
+  const std::string report = FormatSummary(summary, options.skip_bad_rows, elapsed);
   if (!print_rows) return Print(report);
   std::fputs(report.c_str(), stderr);
   return absl::OkStatus();
