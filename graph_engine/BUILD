@@ -12,10 +12,11 @@ cc_library(
         "option_files.h",
         "option_syntax.h",
     ],
-    deps = ["//runtime/base:json",
+    deps = [
         "//graph_engine/passes:pipeline",
         "//runtime/base:arithmetic",
         "//runtime/base:file",
+        "//runtime/base:json",
         "//runtime/base:status",
         "//runtime/base:text",
         "//runtime/tensor",

@@ -9,9 +9,9 @@
 #include "graph_engine/passes/pipeline.h"
 #include "nlohmann/json.hpp"
 #include "runtime/base/file.h"
+#include "runtime/base/json.h"
 #include "runtime/base/status.h"
 #include "runtime/base/text.h"
-#include "runtime/base/json.h"
 
 namespace sluice {
 namespace {
@@ -36,7 +36,8 @@ absl::StatusOr<Json> ReadJson(const std::string& path) {
 }
 
 absl::Status CheckObject(const Json& object, const Keys& keys) {
-  if (!object.is_object()) return InvalidArgument("expected an object, found ", DescribeJson(object));
+  if (!object.is_object())
+    return InvalidArgument("expected an object, found ", DescribeJson(object));
   for (const auto& [key, value] : object.items()) {
     if (!keys.contains(key)) {
       return InvalidArgument("expected a key (", absl::StrJoin(keys, ", "), "), found '",
@@ -148,7 +149,8 @@ absl::StatusOr<std::string> ParseProfilingOptions(std::string_view text) {
   SLUICE_RETURN_IF_ERROR(
       CheckObject(options, {"bp_point", "fp_point", "output", "task_trace", "training_trace"}));
   for (const auto& [key, value] : options.items()) {
-    if (!value.is_string()) return InvalidArgument(key, ": expected text, found ", DescribeJson(value));
+    if (!value.is_string())
+      return InvalidArgument(key, ": expected text, found ", DescribeJson(value));
     if (key.ends_with("_trace") && value != "on" && value != "off") {
       return InvalidArgument(key, ": expected \"on\" or \"off\", found ", DescribeJson(value));
     }

@@ -19,7 +19,8 @@ cc_library(
     name = "trace_file",
     srcs = ["trace_file.cc"],
     hdrs = ["trace_file.h"],
-    implementation_deps = [":replaceable",
+    implementation_deps = [
+        ":replaceable",
         ":trace",
         "//runtime/base:status",
         "//runtime/spans",
@@ -68,9 +69,10 @@ cc_library(
         "profile_json.h",
         "report.h",
     ],
-    implementation_deps = ["//runtime/base:json",
+    implementation_deps = [
         ":analysis",
         ":sections",
+        "//runtime/base:json",
         "//runtime/base:status",
         "//runtime/base:table",
         "//runtime/base:text",
@@ -132,8 +134,9 @@ cc_library(
         "//runtime/kernels:instruction_set",
         "//runtime/tensor",
     ],
-    deps = ["//runtime/base:stopwatch",
+    deps = [
         ":profile",
+        "//runtime/base:stopwatch",
         "//runtime/threads",
         "//third_party:absl",
     ],
@@ -167,6 +170,9 @@ cc_library(
     name = "replaceable",
     srcs = ["replaceable.cc"],
     hdrs = ["replaceable.h"],
-    implementation_deps = ["//runtime/base:file", "//runtime/base:status"],
+    implementation_deps = [
+        "//runtime/base:file",
+        "//runtime/base:status",
+    ],
     deps = ["//third_party:absl"],
 )

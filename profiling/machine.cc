@@ -13,14 +13,13 @@
 #include "absl/strings/ascii.h"
 #include "profiling/peak_loops.h"
 #include "runtime/base/status.h"
+#include "runtime/base/stopwatch.h"
 #include "runtime/kernels/instruction_set.h"
 #include "runtime/tensor/buffer.h"
 #include "runtime/threads/cores.h"
-#include "runtime/base/stopwatch.h"
 
 namespace sluice::profiling {
 namespace {
-
 
 // A trial lasts some 200 us: long beside the start of a loop, and short enough that on a busy
 // machine some go undisturbed.

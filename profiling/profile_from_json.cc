@@ -5,8 +5,8 @@
 #include "nlohmann/json.hpp"
 #include "profiling/analysis.h"
 #include "profiling/profile_json.h"
-#include "runtime/base/status.h"
 #include "runtime/base/json.h"
+#include "runtime/base/status.h"
 
 namespace sluice::profiling {
 namespace {

@@ -45,8 +45,8 @@ class Numbers {
 
 TraceEncoder::TraceEncoder(int64_t process, std::string_view process_name)
     : process_(process),
-      text_(absl::StrCat(kStart, R"(,"ph":"M","pid":)", process,
-                         R"(,"args":{"name":)", Quote(process_name), "}}")) {}
+      text_(absl::StrCat(kStart, R"(,"ph":"M","pid":)", process, R"(,"args":{"name":)",
+                         Quote(process_name), "}}")) {}
 
 int32_t TraceEncoder::AddLabel(const TraceLabel& label) {
   labels_.push_back({absl::StrCat(",\n{\"name\":", Quote(label.name),

@@ -16,10 +16,10 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "glog/logging.h"
+#include "profiling/replaceable.h"
 #include "profiling/trace.h"
 #include "runtime/base/status.h"
 #include "runtime/spans/recording.h"
-#include "profiling/replaceable.h"
 
 namespace sluice::profiling {
 namespace {

@@ -14,7 +14,9 @@ namespace {
 // made in the arena at each run than kept for ever.
 constexpr int64_t kMaxGrowth = 1 << 16;
 
-Value* Fold(Rewriter& rewriter, const Node& node) {
+}  // namespace
+
+Value* FoldNode(Rewriter& rewriter, const Node& node) {
   rewriter.Reinfer();
   const absl::StatusOr<Instance> instance = Instantiate(node);
   if (!instance.ok()) return nullptr;
@@ -36,8 +38,6 @@ Value* Fold(Rewriter& rewriter, const Node& node) {
   return rewriter.Constant(results->front());
 }
 
-}  // namespace
-
-absl::StatusOr<bool> FoldConstants(Graph& graph) { return Rewriter::Apply(graph, Fold); }
+absl::StatusOr<bool> FoldConstants(Graph& graph) { return Rewriter::Apply(graph, FoldNode); }
 
 }  // namespace sluice

@@ -1,4 +1,4 @@
-// Moves what follows a sluice.Linear or a sluice.Conv into it. Both compute
+// Moves what follows a sluice.Linear or a sluice.Conv, quantised or not, into it. They compute
 //
 //   activation(product + bias + residual)
 //
@@ -21,20 +21,27 @@ enum Input : uint8_t { kX, kWeights, kBias, kResidual, kInputCount };
 
 // The node that makes `value`, if it can take in more.
 const Node* OpenProduct(const Value* value) {
-  const Node* node = SoleProducer(value, "sluice.Conv");
-  if (!node) node = SoleProducer(value, "sluice.Linear");
-  return node && !node->attributes.contains("activation") ? node : nullptr;
+  for (const char* op :
+       {"sluice.Conv", "sluice.Linear", "sluice.QuantizedConv", "sluice.QuantizedLinear"}) {
+    const Node* node = SoleProducer(value, op);
+    if (node && !node->attributes.contains("activation")) return node;
+  }
+  return nullptr;
 }
 
 std::vector<Value*> AllInputs(const Node& product) {
   std::vector<Value*> inputs = product.inputs;
-  inputs.resize(kInputCount);
+  inputs.resize(std::max<size_t>(inputs.size(), kInputCount));
   return inputs;
+}
+
+bool IsFloatConstant(const Value* value) {
+  return value->is_constant() && value->type.dtype == DType::kFloat32;
 }
 
 bool HasConstantBiasOnly(const Node& product) {
   return !product.input(kResidual) &&
-         (!product.input(kBias) || product.input(kBias)->is_constant());
+         (!product.input(kBias) || IsFloatConstant(product.input(kBias)));
 }
 
 // A copy of `tensor` in which each element x at position i of `axis` is combine(x, vector[i]).
@@ -55,7 +62,7 @@ Value* Combined(Rewriter& rewriter, const Tensor& tensor, int64_t axis, const Te
 
 Value* FuseScale(Rewriter& rewriter, const Node& product, Value* factor) {
   const std::optional<Tensor> scale = AsLastAxisVector(factor, product.output());
-  if (!scale || !HasConstantBiasOnly(product) || !product.input(kWeights)->is_constant() ||
+  if (!scale || !HasConstantBiasOnly(product) || !IsFloatConstant(product.input(kWeights)) ||
       !std::ranges::all_of(scale->values<float>(), [](float x) { return std::isfinite(x); })) {
     return nullptr;
   }

@@ -11,8 +11,11 @@
 
 namespace sluice {
 
+class Rewriter;
+
 absl::StatusOr<bool> WidenHalves(Graph& graph);
 absl::StatusOr<bool> RemoveDeadNodes(Graph& graph);
+absl::StatusOr<bool> UseIntegerProducts(Graph& graph);
 absl::StatusOr<bool> FoldConstants(Graph& graph);
 absl::StatusOr<bool> InlineBranches(Graph& graph);
 absl::StatusOr<bool> MergeDuplicates(Graph& graph);
@@ -24,9 +27,13 @@ absl::StatusOr<bool> ExpandBatchNorm(Graph& graph);
 absl::StatusOr<bool> UseLinear(Graph& graph);
 absl::StatusOr<bool> UseChannelsLast(Graph& graph);
 absl::StatusOr<bool> FuseEpilogues(Graph& graph);
+absl::StatusOr<bool> FuseQuantizers(Graph& graph);
 absl::StatusOr<bool> UseWinograd(Graph& graph);
 // It leaves the nodes of those names alone.
 bool NarrowProducts(Graph& graph, const std::set<std::string>& exempt);
+
+// The rule of FoldConstants.
+Value* FoldNode(Rewriter& rewriter, const Node& node);
 
 }  // namespace sluice
 

@@ -26,6 +26,7 @@ constexpr Pass kSimplifyShapes = {"simplify_shapes", SimplifyShapes, /*repeat=*/
 
 constexpr Pass kStandardPasses[] = {
     {"remove_dead_nodes", RemoveDeadNodes},
+    {"use_integer_products", UseIntegerProducts},
     kFoldConstants,
     {"inline_branches", InlineBranches, /*repeat=*/true},
     kMergeDuplicates,
@@ -42,6 +43,7 @@ constexpr Pass kStandardPasses[] = {
     kMergeDuplicates,
     kSimplifyShapes,
     {"fuse_epilogues", FuseEpilogues},
+    {"fuse_quantizers", FuseQuantizers},
     {"use_winograd", UseWinograd},
 };
 

@@ -25,15 +25,18 @@ absl::StatusOr<bool> Rewriter::Apply(Graph& graph, Rule rule) {
   return changed;
 }
 
-absl::StatusOr<bool> Rewriter::ApplyToFloat32(Graph& graph, Rule rule) {
+bool IsOnFloat32(const Node& node) {
   const auto is_float32 = [](const Value* v) { return v && v->type.dtype == DType::kFloat32; };
+  // Inference checks nothing of a node until the ranks of all its inputs are known.
+  const bool unchecked =
+      node.input(0) && node.input(0)->type.has_rank() && !node.output()->type.has_rank();
+  return !unchecked && is_float32(node.input(0)) && node.outputs.size() == 1 &&
+         is_float32(node.output());
+}
+
+absl::StatusOr<bool> Rewriter::ApplyToFloat32(Graph& graph, Rule rule) {
   return Apply(graph, [&](Rewriter& rewriter, const Node& node) {
-    // Inference checks nothing of a node until the ranks of all its inputs are known.
-    const bool unchecked =
-        node.input(0) && node.input(0)->type.has_rank() && !node.output()->type.has_rank();
-    const bool suits = !unchecked && is_float32(node.input(0)) && node.outputs.size() == 1 &&
-                       is_float32(node.output());
-    return suits ? rule(rewriter, node) : nullptr;
+    return IsOnFloat32(node) ? rule(rewriter, node) : nullptr;
   });
 }
 

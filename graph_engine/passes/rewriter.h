@@ -20,6 +20,9 @@
 
 namespace sluice {
 
+// Whether it takes float32 first and gives one float32, as all do that a fused operator stands for.
+bool IsOnFloat32(const Node& node);
+
 class Rewriter {
  public:
   // Returns null to leave the node alone, in which case it must have emitted nothing.
@@ -27,8 +30,7 @@ class Rewriter {
 
   // Offers each node to `rule`, in order, and returns whether any was replaced.
   static absl::StatusOr<bool> Apply(Graph& graph, Rule rule);
-  // The same for the nodes that take float32 first and give one float32, which are all that the
-  // fused operators can stand for.
+  // The same for the nodes that are IsOnFloat32.
   static absl::StatusOr<bool> ApplyToFloat32(Graph& graph, Rule rule);
 
   // Adds a node with one output, whose type is inferred at once. It is named after the current

@@ -10,6 +10,7 @@
 #include "graph_engine/ops/shapes.h"
 #include "graph_engine/passes/match.h"
 #include "graph_engine/passes/passes.h"
+#include "graph_engine/passes/quantized.h"
 #include "graph_engine/passes/rewriter.h"
 
 namespace sluice {
@@ -68,10 +69,20 @@ bool CanFollowLayout(const Node& node) {
          (std::ranges::count(kOperators, node.op) > 0 || AsActivation(node));
 }
 
+bool CanFollowLayoutOnBytes(const Node& node) {
+  return (IsWholeTensor(&node, "QuantizeLinear") || IsWholeTensor(&node, "DequantizeLinear")) &&
+         ChannelsLastSource(node.input(0));
+}
+
+bool PoolsBytes(const Node& node) {
+  return node.op == "MaxPool" && node.outputs.size() == 1 && IsBytes(node.input(0)) &&
+         ChannelsLastSource(node.input(0));
+}
+
 Value* FollowLayout(Rewriter& rewriter, const Node& node) {
   std::vector<Value*> inputs = node.inputs;
   for (Value*& input : inputs) {
-    if (input && !(input->is_constant() && input->constant().size() == 1)) {
+    if (input && !IsOneNumber(input) && !(input->is_constant() && input->constant().size() == 1)) {
       input = ToLast(rewriter, input);
     }
   }
@@ -115,7 +126,11 @@ Value* Convert(Rewriter& rewriter, const Node& node) {
 }  // namespace
 
 absl::StatusOr<bool> UseChannelsLast(Graph& graph) {
-  return Rewriter::ApplyToFloat32(graph, Convert);
+  return Rewriter::Apply(graph, [](Rewriter& rewriter, const Node& node) {
+    if (CanFollowLayoutOnBytes(node)) return FollowLayout(rewriter, node);
+    if (PoolsBytes(node)) return Convert(rewriter, node);
+    return IsOnFloat32(node) ? Convert(rewriter, node) : nullptr;
+  });
 }
 
 }  // namespace sluice

@@ -20,10 +20,11 @@ cc_library(
         "//runtime/base:status",
         "//runtime/spans",
     ],
-    deps = ["//runtime/base:stopwatch",
+    deps = [
         "//graph_engine:model",
         "//profiling:profile",
         "//profiling:trace",
+        "//runtime/base:stopwatch",
         "//runtime/threads",
         "//third_party:absl",
     ],

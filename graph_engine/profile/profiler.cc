@@ -11,8 +11,8 @@
 #include "graph_engine/profile/step_work.h"
 #include "graph_engine/runner.h"
 #include "runtime/base/status.h"
-#include "runtime/spans/recording.h"
 #include "runtime/base/stopwatch.h"
+#include "runtime/spans/recording.h"
 
 namespace sluice {
 namespace {

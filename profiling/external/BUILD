@@ -41,8 +41,9 @@ cc_library(
         "file_only_connection.h",
         "socket_connection.h",
     ],
-    deps = ["//profiling:replaceable",
+    deps = [
         ":packets",
+        "//profiling:replaceable",
         "//runtime/base:status",
         "//third_party:absl",
         "//third_party:glog",

@@ -114,15 +114,25 @@ cc_library(
     name = "json",
     srcs = ["json.cc"],
     hdrs = ["json.h"],
-    implementation_deps = [":status", ":text"],
-    deps = ["//third_party:absl", "//third_party:json"],
+    implementation_deps = [
+        ":status",
+        ":text",
+    ],
+    deps = [
+        "//third_party:absl",
+        "//third_party:json",
+    ],
 )
 
 cc_test(
     name = "json_test",
     size = "small",
     srcs = ["json_test.cc"],
-    deps = [":json", "//runtime/testing:test", "//third_party:json"],
+    deps = [
+        ":json",
+        "//runtime/testing:test",
+        "//third_party:json",
+    ],
 )
 
 cc_library(

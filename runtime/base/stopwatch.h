@@ -9,7 +9,9 @@ namespace sluice {
 // It runs from its construction.
 class Stopwatch {
  public:
-  double ns() const { return std::chrono::duration<double, std::nano>(Clock::now() - start_).count(); }
+  double ns() const {
+    return std::chrono::duration<double, std::nano>(Clock::now() - start_).count();
+  }
   double seconds() const { return ns() / 1e9; }
 
  private:

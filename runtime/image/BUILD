@@ -65,9 +65,10 @@ cc_library(
     name = "preprocess_config",
     srcs = ["preprocess_config.cc"],
     hdrs = ["preprocess_config.h"],
-    deps = ["//runtime/base:json",
+    deps = [
         ":preprocess",
         "//runtime/base:file",
+        "//runtime/base:json",
         "//runtime/base:status",
         "//third_party:absl",
         "//third_party:json",

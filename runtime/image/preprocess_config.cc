@@ -11,8 +11,8 @@
 #include "absl/strings/str_join.h"
 #include "nlohmann/json.hpp"
 #include "runtime/base/file.h"
-#include "runtime/base/status.h"
 #include "runtime/base/json.h"
+#include "runtime/base/status.h"
 
 namespace sluice {
 namespace {

@@ -4,7 +4,7 @@ package(default_visibility = ["//:runtime_users"])
 
 kernel_library(
     name = "instruction_set",
-    deps = ["//runtime/base:stopwatch",],
+    deps = ["//runtime/base:stopwatch"],
 )
 
 kernel_library(
@@ -47,7 +47,10 @@ cc_library(
 
 kernel_library(
     name = "gemm",
-    inlines = ["gemm_tile-inl.h"],
+    inlines = [
+        "gemm_tile-inl.h",
+        "tiles-inl.h",
+    ],
     deps = [
         ":activation",
         ":copy",
@@ -95,6 +98,7 @@ kernel_library(
     dot_products = True,
     inlines = [
         "gemm_tile-inl.h",
+        "tiles-inl.h",
         "short_tile-inl.h",
     ],
     deps = [
@@ -112,6 +116,7 @@ kernel_library(
     name = "winograd",
     inlines = [
         "gemm_tile-inl.h",
+        "tiles-inl.h",
         "winograd_transforms-inl.h",
     ],
     deps = [
@@ -197,10 +202,27 @@ kernel_library(
 
 kernel_library(
     name = "integer_gemm",
-    inlines = ["quantize-inl.h"],
+    dot_products = True,
+    inlines = [
+        "integer_output-inl.h",
+        "integer_tile-inl.h",
+        "quantize-inl.h",
+        "tiles-inl.h",
+    ],
     deps = [
+        ":activation",
         ":grid",
         ":quantize",
+        ":window",
+        "//runtime/base:arithmetic",
+        "//runtime/threads",
+    ],
+)
+
+kernel_library(
+    name = "byte_pool",
+    deps = [
+        ":window",
         "//runtime/threads",
     ],
 )
@@ -235,6 +257,7 @@ cc_test(
         ":activation",
         ":arithmetic",
         ":attention",
+        ":byte_pool",
         ":channelwise",
         ":conv",
         ":copy",
@@ -256,13 +279,14 @@ cc_binary(
     name = "kernel_benchmark",
     testonly = True,
     srcs = ["kernel_benchmark.cc"],
-    deps = ["//runtime/base:stopwatch",
+    deps = [
         ":attention",
         ":channelwise",
         ":conv",
         ":gemm",
         ":instruction_set",
         ":normalize",
+        "//runtime/base:stopwatch",
         "//runtime/testing:random",
         "//runtime/threads",
         "//third_party:absl",

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "runtime/kernels/copy.h"
-#include "runtime/kernels/grid.h"
 #include "runtime/tensor/buffer.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -149,13 +148,10 @@ void Multiply(const GemmProblem& problem, ThreadPool& pool) {
   const int64_t rows = problem.a.rows();
   // Fewer rows than a tile cost as much as a whole one, in fetching B.
   const int64_t cost = RoundUp(rows, kMaxTileRows) * problem.b.columns * problem.b.depth / kLanes;
-  const Grid grid = Grid::Split(CeilDiv(rows, kMaxTileRows), Panels(problem.b.columns).count,
-                                pool.TaskCount(cost), pool.threads());
-  pool.ForEach(grid.tasks(), [&](int64_t task, int /*thread*/) {
-    const Range tiles = grid.Rows(task);
-    BlockMultiplier(problem, grid.Columns(task))
-        .Multiply({rows * tiles.begin / grid.rows, rows * tiles.end / grid.rows});
-  });
+  ForEachBlock(rows, Panels(problem.b.columns).count, cost, pool,
+               [&](Range part, Range panels, int /*thread*/) {
+                 BlockMultiplier(problem, panels).Multiply(part);
+               });
 }
 
 }  // namespace sluice::kernels::HWY_NAMESPACE

@@ -7,24 +7,14 @@
 #endif
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
-#include <utility>
 
 #include "hwy/highway.h"
 #include "runtime/kernels/gemm.h"
-#include "runtime/kernels/simd-inl.h"
+#include "runtime/kernels/tiles-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sluice::kernels::HWY_NAMESPACE {
-
-// The sums, one row of B and one element of A must fit the registers: 24 + 4 + 1 of 32, or
-// 12 + 2 + 1 of 16. Two multiply-add units with a latency of four need at least 8 sums.
-inline constexpr int kMaxTileRows = 6;
-inline constexpr int kMaxTileVectors = HWY_REGISTERS >= 32 ? 4 : 2;
-
-// Blocks are sized for a second-level cache of 512 KiB, or 1 MiB where vectors have 16 lanes.
-inline constexpr int64_t kCacheFloats = kLanes >= 16 ? 256 << 10 : 128 << 10;
 
 // How the columns are cut. Six vectors make panels of 3 and 3, as 4 and 2 would run slower.
 struct Panels {
@@ -78,19 +68,6 @@ struct Tile {
 
 template <int kRows, int kVectors>
 using Sums = Vector[kRows][kVectors];
-
-// Calls `body(row, vector, access)` over the tile. One call left out of line would keep the sums in
-// memory, and cost two thirds of the speed.
-template <int kRows, int kVectors, typename Last, typename Body>
-HWY_INLINE void ForEachSum(Last last, const Body& body) {
-  HWY_UNROLL(kMaxTileRows)
-  for (int r = 0; r < kRows; ++r) {
-    HWY_UNROLL(kMaxTileVectors)
-    for (int v = 0; v < kVectors - 1; ++v) [[clang::always_inline]]
-      body(r, v, Whole());
-    [[clang::always_inline]] body(r, kVectors - 1, last);
-  }
-}
 
 template <int kRows, int kVectors>
 HWY_INLINE void Accumulate(const Tile& tile, Sums<kRows, kVectors>& sums) {
@@ -175,18 +152,6 @@ HWY_FLATTEN void TileKernel(const Tile& tile) {
   } else {
     MultiplyTile<kRows, kVectors>(tile, Partial{last_lanes});
   }
-}
-
-// What `pick` gives for each shape of tile, indexed by its rows and its vectors, each less one.
-template <typename Pick>
-constexpr auto KernelTable(Pick pick) {
-  const auto row = [=]<int kRows, int... kVector>(std::integer_sequence<int, kVector...>) {
-    return std::array{pick.template operator()<kRows, kVector + 1>()...};
-  };
-  return [=]<int... kRow>(std::integer_sequence<int, kRow...>) {
-    constexpr auto kVectors = std::make_integer_sequence<int, kMaxTileVectors>();
-    return std::array{row.template operator()<kRow + 1>(kVectors)...};
-  }(std::make_integer_sequence<int, kMaxTileRows>());
 }
 
 inline constexpr auto kTileKernels =

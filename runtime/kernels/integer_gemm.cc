@@ -1,182 +1,220 @@
+// The tiles multiply A and B with their zero points za and zb still in them, which then come out:
+//
+//   (A - za) (B - zb) = A B - za * (B's column sum) - zb * (the row sum of A - za)
+//
+// A packed panel is its column sums, and then its numbers.
 #include "runtime/kernels/integer_gemm.h"
 
 #include <algorithm>
-#include <array>
-
-#include "runtime/kernels/grid.h"
+#include <numeric>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/kernels/integer_gemm.cc"
 #include "hwy/foreach_target.h"  // IWYU pragma: keep
 #include "hwy/highway.h"
-#include "runtime/kernels/quantize-inl.h"
+#include "runtime/kernels/integer_output-inl.h"
+#include "runtime/kernels/integer_tile-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sluice::kernels::HWY_NAMESPACE {
 
-// The sums, one row of B, one pair of A and one product must fit the registers: 24 + 4 + 2 of 32,
-// or 12 + 2 + 2 of 16.
-constexpr int kTileRows = 6;
-constexpr int kTileVectors = HWY_REGISTERS >= 32 ? 4 : 2;
-constexpr int64_t kPanel = kTileVectors * kLanes;
-static_assert(kWidestBytePanel % kPanel == 0);
+constexpr int64_t kSumBytes = kPanel * sizeof(int32_t);
 
-// A panel holds, for each two rows, the two numbers of each column side by side. Unsigned numbers
-// are stored less this, which makes them signed.
-constexpr int32_t kUnsignedOffset = 128;
-
-void PackPanels(ByteMatrix matrix, DType dtype, int8_t* HWY_RESTRICT to) {
-  const uint8_t flip = dtype == DType::kUint8 ? kUnsignedOffset : 0;
-  for (int64_t column = 0; column < matrix.columns; column += kPanel) {
+void PackPanels(ByteMatrix matrix, DType dtype, int8_t* HWY_RESTRICT storage) {
+  const uint8_t flip = dtype == DType::kUint8 ? kTopBit : 0;
+  const int64_t size = PackedDepth(matrix.rows) * kPanel;
+  for (int64_t column = 0; column < matrix.columns; column += kPanel, storage += size) {
     const int64_t count = std::min(kPanel, matrix.columns - column);
-    for (int64_t k = 0; k < matrix.rows; k += 2, to += 2 * kPanel) {
-      // A last row on its own is given twice; A has a zero for the second.
-      const uint8_t* upper = matrix.data + k * matrix.row_stride + column * matrix.column_stride;
-      const uint8_t* lower = k + 1 < matrix.rows ? upper + matrix.row_stride : upper;
-      const auto interleave = [&](int64_t length, int64_t step) HWY_ATTR {
-        for (int64_t i = 0; i < length; ++i) {
-          to[2 * i] = static_cast<int8_t>(upper[i * step] ^ flip);
-          to[2 * i + 1] = static_cast<int8_t>(lower[i * step] ^ flip);
-        }
-      };
-      if (count == kPanel && matrix.column_stride == 1) {
-        interleave(kPanel, 1);
-      } else {
-        std::fill_n(to, 2 * kPanel, 0);
-        interleave(count, matrix.column_stride);
+    uint32_t sums[kPanel] = {};
+    std::fill_n(storage, size, 0);
+    for (int64_t k = 0; k < matrix.rows; ++k) {
+      const uint8_t* from = matrix.data + k * matrix.row_stride + column * matrix.column_stride;
+      int8_t* to = storage + kSumBytes + k / kGroup * kGroup * kPanel + k % kGroup;
+      for (int64_t i = 0; i < count; ++i) {
+        to[i * kGroup] = static_cast<int8_t>(from[i * matrix.column_stride] ^ flip);
+        sums[i] += to[i * kGroup];
       }
     }
-  }
-}
-
-// Writes a row of A less its zero point, and returns the sum of that.
-int32_t WidenRow(const IntegerGemmProblem& p, int64_t row, int16_t* HWY_RESTRICT to) {
-  const ByteMatrix a = p.a;
-  const uint8_t flip = p.a_rows.is_signed() ? kUnsignedOffset : 0;
-  const int32_t zero_point = p.a_rows.ZeroPoint(row) + flip;
-  uint32_t sum = 0;
-  for (int64_t k = 0; k < a.columns; ++k) {
-    to[k] = (a.data[row * a.row_stride + k * a.column_stride] ^ flip) - zero_point;
-    sum += to[k];
-  }
-  if (a.columns % 2 != 0) to[a.columns] = 0;
-  return sum;
-}
-
-template <int kRows>
-void MultiplyTile(const int16_t* a, const int8_t* b, int64_t depth, int32_t* out) {
-  const hn::ScalableTag<int16_t> pairs;
-  const hn::Rebind<int8_t, decltype(pairs)> bytes;
-  Integers sums[kRows][kTileVectors];
-  for (auto& row : sums) {
-    for (Integers& sum : row) sum = hn::Zero(kIntegers);
-  }
-  HWY_UNROLL(1)
-  for (int64_t k = 0; k < depth; k += 2, b += 2 * kPanel) {
-    hn::Vec<decltype(pairs)> right[kTileVectors];
-    HWY_UNROLL(kTileVectors)
-    for (int v = 0; v < kTileVectors; ++v) {
-      right[v] = hn::PromoteTo(pairs, hn::LoadU(bytes, b + 2 * kLanes * v));
-    }
-    HWY_UNROLL(kTileRows)
-    for (int r = 0; r < kRows; ++r) {
-      int32_t pair = 0;
-      hwy::CopyBytes<sizeof(pair)>(a + r * depth + k, &pair);
-      const auto left = hn::BitCast(pairs, hn::Set(kIntegers, pair));
-      HWY_UNROLL(kTileVectors)
-      for (int v = 0; v < kTileVectors; ++v) {
-        sums[r][v] = hn::Add(sums[r][v], hn::WidenMulPairwiseAdd(kIntegers, left, right[v]));
-      }
-    }
-  }
-  HWY_UNROLL(kTileRows)
-  for (int r = 0; r < kRows; ++r) {
-    HWY_UNROLL(kTileVectors)
-    for (int v = 0; v < kTileVectors; ++v) {
-      hn::Store(sums[r][v], kIntegers, out + r * kPanel + v * kLanes);
-    }
-  }
-}
-
-constexpr std::array kTiles = {&MultiplyTile<1>, &MultiplyTile<2>, &MultiplyTile<3>,
-                               &MultiplyTile<4>, &MultiplyTile<5>, &MultiplyTile<kTileRows>};
-
-// `products` still lack B's zero points, each of which counts `row_sum` times.
-void FinishRow(const IntegerGemmProblem& p, int64_t row, int64_t column, const int32_t* products,
-               int32_t row_sum) {
-  const Quantization b = p.b_columns.From(column);
-  const Integers offset = hn::Set(kIntegers, b.is_signed() ? 0 : kUnsignedOffset);
-  const int32_t* addend =
-      p.addend ? p.addend + row * p.addend_row_step + column * p.addend_column_step : nullptr;
-  const auto sums = [&](int64_t i, auto access) {
-    const Integers zero_points = hn::Sub(LoadZeroPoints(b, i, access), offset);
-    const Integers sum = hn::Sub(hn::Load(kIntegers, products + i),
-                                 hn::Mul(zero_points, hn::Set(kIntegers, row_sum)));
-    if (!addend) return sum;
-    return hn::Add(sum, p.addend_column_step ? hn::LoadN(kIntegers, addend + i, LanesOf(access))
-                                             : hn::Set(kIntegers, *addend));
-  };
-  const Vector a_scale = Splat(p.a_rows.Scale(row));
-  const int64_t count = std::min(kPanel, p.columns - column);
-  const int64_t first = row * p.out_stride + column;
-
-  if (p.out_rows.dtype == DType::kInt32) {
-    int32_t* out = reinterpret_cast<int32_t*>(p.out) + first;
-    ForEachVector(count, [&](int64_t i, auto access) {
-      hn::StoreN(sums(i, access), kIntegers, out + i, LanesOf(access));
-    });
-  } else if (p.out_rows.dtype == DType::kFloat32) {
-    float* out = reinterpret_cast<float*>(p.out) + first;
-    ForEachVector(count, [&](int64_t i, auto access) {
-      const Vector x = hn::Mul(hn::ConvertTo(kFloats, sums(i, access)),
-                               hn::Mul(a_scale, LoadScales(b, i, access)));
-      access.Store(p.bias ? hn::Add(x, access.Load(p.bias + column + i)) : x, out + i);
-    });
-  } else {
-    uint8_t* out = reinterpret_cast<uint8_t*>(p.out) + first;
-    const IntegerLimits limits = LimitsOf(p.out_rows.dtype);
-    const Vector out_scale = Splat(p.out_rows.Scale(row));
-    const Integers zero_point = hn::Set(kIntegers, p.out_rows.ZeroPoint(row));
-    ForEachVector(count, [&](int64_t i, auto access) {
-      const Vector factor = hn::Div(hn::Mul(a_scale, LoadScales(b, i, access)), out_scale);
-      StoreRounded(hn::Mul(hn::ConvertTo(kFloats, sums(i, access)), factor), zero_point, limits,
-                   out + i, access);
-    });
+    hwy::CopyBytes<kSumBytes>(sums, storage);
   }
 }
 
 // At most kWidenedRows rows, against some panels.
-void MultiplyBlock(const IntegerGemmProblem& p, Range rows, Range panels, int16_t* widened) {
-  const int64_t depth = RoundUp(p.a.columns, 2);
-  int32_t row_sums[kWidenedRows];
-  for (int64_t r = 0; r < rows.size(); ++r) {
-    row_sums[r] = WidenRow(p, rows.begin + r, widened + r * depth);
+class IntegerBlock {
+ public:
+  IntegerBlock(const IntegerGemmProblem& problem, Range rows, int16_t* scratch)
+      : p_(problem),
+        rows_(rows),
+        a_(reinterpret_cast<Element*>(scratch)),
+        stride_(WidenedDepth(problem.a.columns)),
+        flip_(problem.a_rows.is_signed() ? kTopBit : 0),
+        rows_alike_(p_.a_rows.scale_step == 0 && p_.a_rows.zero_step == 0 &&
+                    p_.out_rows.scale_step == 0 && p_.out_rows.zero_step == 0 &&
+                    (!p_.addend || p_.addend_row_step == 0)) {}
+
+  void Multiply(Range panels) {
+    if (p_.window) {
+      CopyPatches(*p_.window);
+    } else {
+      CopyRows();
+    }
+    for (int64_t panel = panels.begin; panel < panels.end; ++panel) {
+      MultiplyPanel(panel, panel + 1 < panels.end ? panel + 1 : panels.begin);
+    }
   }
-  HWY_ALIGN int32_t products[kTileRows * kPanel];
-  for (int64_t column = panels.begin * kPanel; column < panels.end * kPanel; column += kPanel) {
-    for (int64_t top = 0; top < rows.size(); top += kTileRows) {
-      const int64_t height = std::min<int64_t>(kTileRows, rows.size() - top);
-      kTiles[height - 1](widened + top * depth, p.b + column * depth, depth, products);
-      for (int64_t r = 0; r < height; ++r) {
-        FinishRow(p, rows.begin + top + r, column, products + r * kPanel, row_sums[top + r]);
+
+ private:
+  int32_t ZeroPoint(int64_t row) const { return p_.a_rows.ZeroPoint(row) + flip_; }
+  const int8_t* Panel(int64_t panel) const {
+    return p_.b + panel * kPanel * PackedDepth(p_.a.columns);
+  }
+
+  void CopyRows() const {
+    const ByteMatrix a = p_.a;
+    for (int64_t r = 0; r < rows_.size(); ++r) {
+      const uint8_t* from = a.data + (rows_.begin + r) * a.row_stride;
+      Element* to = a_ + r * stride_;
+      if (a.column_stride == 1) {
+        CopyElements(from, a.columns, flip_, to);
+      } else {
+        for (int64_t k = 0; k < a.columns; ++k) to[k] = from[k * a.column_stride] ^ flip_;
       }
     }
   }
-}
+
+  void CopyPatches(const ImageWindow window) const {
+    const auto [batch, channels, y, x] = window;
+    const uint8_t* const images = p_.a.data;
+    const uint8_t flip = flip_;
+    const auto padding = static_cast<Element>(ZeroPoint(0));
+    int64_t pixel = rows_.begin % x.output;
+    int64_t line = rows_.begin / x.output % y.output;
+    int64_t image = rows_.begin / x.output / y.output;
+    for (int64_t r = 0; r < rows_.size(); ++r) {
+      Element* to = a_ + r * stride_;
+      // Taps that adjoin in the image are copied together.
+      const bool whole =
+          x.dilation == 1 && x.Source(pixel, 0) >= 0 && x.Source(pixel, x.taps) <= x.input;
+      const int64_t step = whole ? x.taps : 1;
+      for (int64_t i = 0; i < y.taps; ++i) {
+        const int64_t down = y.Source(line, i);
+        for (int64_t j = 0; j < x.taps; j += step, to += step * channels) {
+          const int64_t across = x.Source(pixel, j);
+          if (down >= 0 && down < y.input && across >= 0 && across < x.input) {
+            CopyElements(images + ((image * y.input + down) * x.input + across) * channels,
+                         step * channels, flip, to);
+          } else {
+            std::fill_n(to, step * channels, padding);
+          }
+        }
+      }
+      if (++pixel < x.output) continue;
+      pixel = 0;
+      if (++line < y.output) continue;
+      line = 0;
+      ++image;
+    }
+  }
+
+  // What a row's sums need besides the products, if B's zero points are zero.
+  template <typename Access>
+  HWY_INLINE Integers Start(int64_t row, int64_t column, Access access) const {
+    const int8_t* from = Panel(column / kPanel) + column % kPanel * sizeof(int32_t);
+    const Integers start =
+        hn::Mul(hn::BitCast(kIntegers, hn::LoadU(hn::ScalableTag<int8_t>(), from)),
+                hn::Set(kIntegers, -ZeroPoint(row)));
+    if (!p_.addend) return start;
+    const int32_t* addend = p_.addend + row * p_.addend_row_step + column * p_.addend_column_step;
+    return hn::Add(start, p_.addend_column_step ? hn::LoadN(kIntegers, addend, LanesOf(access))
+                                                : hn::Set(kIntegers, *addend));
+  }
+
+  void MultiplyPanel(int64_t panel, int64_t next_panel) {
+    const Range columns = {panel * kPanel, std::min((panel + 1) * kPanel, p_.columns)};
+    HWY_ALIGN int32_t start[kPanel] = {};
+    ForEachVector(rows_alike_ ? columns.size() : 0, [&](int64_t i, auto access) {
+      hn::Store(Start(0, columns.begin + i, access), kIntegers, start + i);
+    });
+    const int64_t tiles = CeilDiv(rows_.size(), kMaxTileRows);
+    IntegerTile tile = {
+        .a = a_,
+        .a_stride = stride_,
+        .b = Panel(panel) + kSumBytes,
+        .groups = CeilDiv(p_.a.columns, kGroup),
+        .prefetch = Panel(next_panel),
+        .prefetch_step = std::min<int64_t>(CeilDiv(kPanel * kGroup, tiles), 64),
+        .start = start,
+        .sums = sums_,
+    };
+    const int64_t height = rows_.size() / tiles;
+    const int64_t taller = rows_.size() % tiles;
+    for (int64_t i = 0; i < tiles; ++i) {
+      const int64_t count = height + (i < taller);
+      kIntegerKernels[count - 1][(columns.size() - 1) / kLanes](tile);
+      tile.a += count * stride_;
+      tile.sums += count * kPanel;
+      tile.prefetch += tile.prefetch_step * tile.groups;
+    }
+    TakeOutZeroPointsOfB(columns);
+    if (rows_alike_) return IntegerOutput(p_, rows_, columns, sums_).Write();
+    for (int64_t row = rows_.begin; row < rows_.end; ++row) {
+      int32_t* sums = sums_ + (row - rows_.begin) * kPanel;
+      ForEachVector(columns.size(), [&](int64_t i, auto access) {
+        hn::Store(hn::Add(hn::Load(kIntegers, sums + i), Start(row, columns.begin + i, access)),
+                  kIntegers, sums + i);
+      });
+      IntegerOutput(p_, {row, row + 1}, columns, sums).Write();
+    }
+  }
+
+  // Most weights have none.
+  void TakeOutZeroPointsOfB(Range columns) {
+    const Quantization b = p_.b_columns.From(columns.begin);
+    ForEachVector(columns.size(), [&](int64_t i, auto access) {
+      const Integers zero_points =
+          hn::Sub(LoadZeroPoints(b, i, access), hn::Set(kIntegers, b.is_signed() ? 0 : kTopBit));
+      if (hn::AllTrue(kIntegers, hn::Eq(zero_points, hn::Zero(kIntegers)))) return;
+      SumRows();
+      for (int64_t r = 0; r < rows_.size(); ++r) {
+        int32_t* sums = sums_ + r * kPanel + i;
+        const Integers excess = hn::Mul(zero_points, hn::Set(kIntegers, row_sums_[r]));
+        hn::Store(hn::Sub(hn::Load(kIntegers, sums), excess), kIntegers, sums);
+      }
+    });
+  }
+
+  void SumRows() {
+    for (; summed_rows_ < rows_.size(); ++summed_rows_) {
+      const Element* row = a_ + summed_rows_ * stride_;
+      row_sums_[summed_rows_] =
+          static_cast<int32_t>(std::accumulate(row, row + p_.a.columns, 0U) -
+                               p_.a.columns * ZeroPoint(rows_.begin + summed_rows_));
+    }
+  }
+
+  const IntegerGemmProblem& p_;
+  const Range rows_;
+  Element* const a_;
+  const int64_t stride_;
+  const uint8_t flip_;
+  const bool rows_alike_;
+  int64_t summed_rows_ = 0;
+  int32_t row_sums_[kWidenedRows];
+  HWY_ALIGN int32_t sums_[kWidenedRows * kPanel];
+};
 
 void MultiplyIntegers(const IntegerGemmProblem& p, int16_t* scratch, ThreadPool& pool) {
-  const int64_t depth = RoundUp(p.a.columns, 2);
-  const int64_t cost = RoundUp(p.a.rows, kTileRows) * p.columns * depth / kLanes;
-  const Grid grid = Grid::Split(CeilDiv(p.a.rows, kTileRows), CeilDiv(p.columns, kPanel),
-                                pool.TaskCount(cost), pool.threads());
-  pool.ForEach(grid.tasks(), [&](int64_t task, int thread) {
-    const Range tiles = grid.Rows(task);
-    const int64_t end = std::min(tiles.end * kTileRows, p.a.rows);
-    for (int64_t row = tiles.begin * kTileRows; row < end; row += kWidenedRows) {
-      MultiplyBlock(p, {row, std::min(row + kWidenedRows, end)}, grid.Columns(task),
-                    scratch + thread * kWidenedRows * depth);
-    }
-  });
+  // Making an output costs about as much as 32 more of the depth.
+  const int64_t cost =
+      RoundUp(p.a.rows, kMaxTileRows) * p.columns * (p.a.columns + 32) / (kLanes * kGroup);
+  ForEachBlock(p.a.rows, CeilDiv(p.columns, kPanel), cost, pool,
+               [&](Range rows, Range panels, int thread) {
+                 int16_t* own = scratch + thread * kWidenedRows * WidenedDepth(p.a.columns);
+                 const int64_t blocks = CeilDiv(rows.size(), kWidenedRows);
+                 for (int64_t block = 0; block < blocks; ++block) {
+                   IntegerBlock(p, TilePart(rows, blocks, block), own).Multiply(panels);
+                 }
+               });
 }
 
 }  // namespace sluice::kernels::HWY_NAMESPACE
@@ -189,7 +227,7 @@ HWY_EXPORT(PackPanels);
 HWY_EXPORT(MultiplyIntegers);
 
 void PackBytes(const ByteMatrix& matrix, DType dtype, int8_t* storage) {
-  if (matrix.rows > 0) HWY_DYNAMIC_DISPATCH(PackPanels)(matrix, dtype, storage);
+  HWY_DYNAMIC_DISPATCH(PackPanels)(matrix, dtype, storage);
 }
 
 void IntegerGemm(const IntegerGemmProblem& problem, int16_t* scratch, ThreadPool& pool) {

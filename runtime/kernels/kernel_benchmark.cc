@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "benchmark/benchmark.h"
+#include "runtime/base/stopwatch.h"
 #include "runtime/kernels/attention.h"
 #include "runtime/kernels/channelwise.h"
 #include "runtime/kernels/conv.h"
@@ -18,11 +19,9 @@
 #include "runtime/kernels/normalize.h"
 #include "runtime/testing/random.h"
 #include "runtime/threads/float_mode.h"
-#include "runtime/base/stopwatch.h"
 
 namespace sluice::kernels {
 namespace {
-
 
 // Aligned as the engine's arrays are.
 class Array {

@@ -40,6 +40,12 @@ HWY_INLINE Integers LoadZeroPoints(const Quantization& q, int64_t i, Access acce
                                       : hn::Set(kIntegers, q.ZeroPoint(0));
 }
 
+// Keeps the low byte of each.
+template <typename Access>
+HWY_INLINE void StoreBytes(Integers x, uint8_t* to, Access access) {
+  hn::StoreN(hn::TruncateTo(kBytes, hn::BitCast(kWords, x)), kBytes, to, LanesOf(access));
+}
+
 // Stores round(x) + zero_point, within `limits`.
 template <typename Access>
 HWY_INLINE void StoreRounded(Vector x, Integers zero_point, IntegerLimits limits, uint8_t* to,
@@ -47,8 +53,7 @@ HWY_INLINE void StoreRounded(Vector x, Integers zero_point, IntegerLimits limits
   const Vector low = hn::ConvertTo(kFloats, hn::Sub(hn::Set(kIntegers, limits.lowest), zero_point));
   const Vector high = hn::Add(low, Splat(limits.highest - limits.lowest));
   const Vector clamped = hn::Min(hn::IfThenElse(hn::Gt(x, low), x, low), high);
-  const Integers result = hn::Add(hn::NearestInt(clamped), zero_point);
-  hn::StoreN(hn::TruncateTo(kBytes, hn::BitCast(kWords, result)), kBytes, to, LanesOf(access));
+  StoreBytes(hn::Add(hn::NearestInt(clamped), zero_point), to, access);
 }
 
 }  // namespace sluice::kernels::HWY_NAMESPACE

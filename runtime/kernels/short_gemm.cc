@@ -11,7 +11,6 @@
 
 #include "runtime/base/status.h"
 #include "runtime/kernels/copy.h"
-#include "runtime/kernels/grid.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/kernels/short_gemm.cc"
@@ -216,14 +215,11 @@ void MultiplyShorts(const GemmProblem& problem, float* scratch, ThreadPool& pool
   const int64_t rows = problem.a.rows();
   const int64_t cost =
       RoundUp(rows, kMaxTileRows) * problem.b.columns * problem.b.depth / (2 * kLanes);
-  const Grid grid = Grid::Split(CeilDiv(rows, kMaxTileRows), Panels(problem.b.columns).count,
-                                pool.TaskCount(cost), pool.threads());
-  pool.ForEach(grid.tasks(), [&](int64_t task, int thread) {
-    const Range tiles = grid.Rows(task);
-    ShortMultiplier(problem, grid.Columns(task),
-                    scratch + thread * ThreadWords(rows, problem.b.depth))
-        .Multiply({rows * tiles.begin / grid.rows, rows * tiles.end / grid.rows});
-  });
+  ForEachBlock(rows, Panels(problem.b.columns).count, cost, pool,
+               [&](Range part, Range panels, int thread) {
+                 float* own = scratch + thread * ThreadWords(rows, problem.b.depth);
+                 ShortMultiplier(problem, panels, own).Multiply(part);
+               });
 }
 
 }  // namespace sluice::kernels::HWY_NAMESPACE

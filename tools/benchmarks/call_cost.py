@@ -11,8 +11,8 @@ import numpy as np
 import onnx.parser
 import onnxruntime
 
-from tools.benchmarks.compare import positive
-from tools.benchmarks.report import ONNX_RUNTIME, SLUICE, table_row
+from tools.benchmarks.common import positive, table_row
+from tools.benchmarks.jobs import ONNX_RUNTIME, SLUICE
 from tools.python_package.built import sluice
 
 MODEL = """<ir_version: 10, opset_import: ["": 21]>

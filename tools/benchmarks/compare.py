@@ -1,116 +1,95 @@
 """Times Sluice, ONNX Runtime and OpenVINO in alternating turns, and prints a Markdown table."""
 
 import argparse
+import importlib
 import sys
-import tempfile
-import time
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 
-import numpy as np
+import onnx
 
-from tools.benchmarks import report
+from tools.benchmarks import chart, report
+from tools.benchmarks.common import positive
+from tools.benchmarks.jobs import Contender, Job
 from tools.benchmarks.worker import Worker, start_worker
-from tools.dev.workspace import build_program, output_of
-from tools.models import catalog
-from tools.models.agreement import ERROR_BOUNDS, check_agreement
+from tools.benchmarks.works import HELD_OUT, TARGETS, UNPADDED, WORKS, Work
+from tools.dev.workspace import output_of
+from tools.models import catalog, sentences
+from tools.models.agreement import check_agreement
 
-TOKENS = 128
-
-# Long enough for the spinning threads of the engine before to fall asleep.
-PAUSE_SECONDS = 0.25
-TURN_SECONDS = 0.5
-MIN_RUNS_A_TURN = 3
-WARM_UP_RUNS = 3
-
-Commands = list[tuple[str, list[str]]]
+TURN_SECONDS = 0.3
 
 
-def engine_commands(precision: str) -> Commands:
-    """An engine that is listed twice is reported at the faster of its settings."""
-    peer = [sys.executable, "-m", "tools.benchmarks.peer_worker"]
-    return [
-        (report.SLUICE, [str(build_program("//tools/benchmarks:sluice_worker")), precision]),
-        # Fixed shapes slow ONNX Runtime down on MiniLM, by a tenth on Zen 3.
-        (report.ONNX_RUNTIME, [*peer, "onnxruntime", "free"]),
-        (report.ONNX_RUNTIME, [*peer, "onnxruntime", "fixed"]),
-        (report.OPENVINO, [*peer, "openvino", "fixed"]),
-    ]
+def free_sizes(model: Path, inputs: catalog.Inputs) -> dict[str, int]:
+    return {
+        dim.dim_param: size
+        for port in onnx.load(model).graph.input
+        if port.name in inputs
+        for dim, size in zip(port.type.tensor_type.shape.dim, inputs[port.name].shape, strict=True)
+        if dim.dim_param
+    }
 
 
-def check_outputs(workers: list[Worker], folder: Path, bound: float) -> None:
-    """The time of a wrong answer is not worth printing."""
-    outputs = {}
-    for worker in workers:
-        worker.save_output(folder / "output.npy")
-        outputs[worker.engine] = np.load(folder / "output.npy")
-    for peer in report.PEERS:
-        check_agreement(outputs[report.SLUICE], outputs[peer], f"Sluice against {peer}", bound)
+def take_turns(workers: list[Worker], rounds: int) -> list[list[float]]:
+    """Returns each worker's median time in each round."""
+    runs = [round(TURN_SECONDS / min(worker.time(2))) for worker in workers]
+    seconds: list[list[float]] = [[] for _ in workers]
+    for first in range(rounds):
+        for turn in range(first, first + len(workers)):
+            i = turn % len(workers)
+            # The first run wakes the threads and refills the caches. A long one hides that.
+            times = workers[i].time(1 + runs[i])
+            seconds[i].append(median(times[1:] or times))
+    return seconds
 
 
-def take_turn(worker: Worker, runs: int) -> float:
-    time.sleep(PAUSE_SECONDS)
-    # The first run wakes the threads and refills the caches.
-    return median(worker.time(1 + runs)[1:])
-
-
-def measure(workers: list[Worker], rounds: int) -> dict[str, report.Measurement]:
-    fastest = min(min(worker.time(WARM_UP_RUNS)) for worker in workers)
-    runs = max(MIN_RUNS_A_TURN, round(TURN_SECONDS / fastest))
-    seconds: dict[Worker, list[float]] = {worker: [] for worker in workers}
-    for index in range(rounds):
-        first = index % len(workers)
-        for worker in workers[first:] + workers[:first]:
-            seconds[worker].append(take_turn(worker, runs))
-    slowest_first = sorted(workers, key=lambda worker: -median(seconds[worker]))
-    best = {worker.engine: worker for worker in slowest_first}.values()
-    return {w.engine: report.Measurement(w.version, seconds[w], w.growth()) for w in best}
-
-
-def compare(
-    commands: Commands, model: str, threads: int, rounds: int, bound: float
-) -> dict[str, report.Measurement]:
-    is_vision = model in catalog.VISION_MODELS
-    inputs = catalog.image_inputs(1) if is_vision else catalog.text_inputs([TOKENS])
+def compare(work: Work, threads: int, rounds: int) -> list[report.Result]:
+    model, batches = catalog.model_path(work.model), work.batches()
+    sizes = free_sizes(model, batches[0])
+    contenders = list(dict.fromkeys(c for row in work.rows for c in (row.ours, *row.peers)))
     with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        arguments = [str(catalog.model_path(model)), str(threads)]
-        arguments += catalog.save_inputs(inputs, folder)
-        workers = [
-            stack.enter_context(start_worker(engine, command + arguments))
-            for engine, command in commands
-        ]
-        results = measure(workers, rounds)
-        check_outputs(workers, folder, bound)
-        return results
-
-
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError(f"expected 1 or more, found {text}")
-    return int(text)
+        workers: dict[Contender, Worker] = {}
+        for contender in contenders:
+            own = sentences.sorted_by_length(batches) if contender.sorted_by_length else batches
+            job = Job(contender, str(model), threads, own, work.state, sizes)
+            workers[contender] = stack.enter_context(start_worker(job))
+        times = take_turns(list(workers.values()), rounds)
+        measured = {
+            contender: report.Measurement(worker.version, seconds, worker.growth())
+            for (contender, worker), seconds in zip(workers.items(), times, strict=True)
+        }
+        # The time of a wrong answer is not worth printing.
+        expected = workers[work.rows[0].peers[0]].output()
+        for row in work.rows:
+            kept = batches[-1]["attention_mask"][..., None] > 0 if row.ours == UNPADDED else True
+            check_agreement(workers[row.ours].output(), expected * kept, row.title, row.bound)
+    return [report.Result.of(row, threads, measured) for row in work.rows]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--models", nargs="+", choices=catalog.MODELS, default=catalog.MODELS)
+    parser.add_argument("--works", nargs="+", choices=WORKS, default=list(TARGETS))
+    parser.add_argument("--held_out", dest="works", action="store_const", const=list(HELD_OUT))
     parser.add_argument("--threads", nargs="+", type=positive, default=[1, 2])
-    parser.add_argument("--rounds", type=positive, default=8)
-    parser.add_argument("--precision", choices=ERROR_BOUNDS, default="fp32", help="of Sluice alone")
+    parser.add_argument("--rounds", type=positive, default=7)
+    parser.add_argument("--chart", type=Path, help="an SVG file to draw the ratios in")
     options = parser.parse_args()
 
-    if missing := [model for model in options.models if not catalog.model_path(model).exists()]:
+    works = [WORKS[name] for name in options.works]
+    if missing := {work.model for work in works if not catalog.model_path(work.model).exists()}:
         output_of(sys.executable, "-m", "tools.models.export", "--models", *missing)
-    commands = engine_commands(options.precision)
+    importlib.import_module("tools.python_package.built")  # Once, for all the workers.
     print(report.header())
-    for model in options.models:
-        for threads in options.threads:
-            results = compare(
-                commands, model, threads, options.rounds, ERROR_BOUNDS[options.precision]
-            )
-            print(report.row(model, threads, results), flush=True)
-    print(report.footer(results, options.precision))
+    results = []
+    for work in works:
+        by_threads = [compare(work, threads, options.rounds) for threads in options.threads]
+        for same_row in zip(*by_threads, strict=True):
+            results += same_row
+            print(*map(report.row, same_row), sep="\n", flush=True)
+    print(report.footer(results))
+    if options.chart:
+        options.chart.write_text(chart.draw(results))
 
 
 if __name__ == "__main__":

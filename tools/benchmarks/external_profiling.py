@@ -15,7 +15,7 @@ from statistics import median
 import onnx
 import onnx.parser
 
-from tools.benchmarks.report import table_row
+from tools.benchmarks.common import table_row
 from tools.dev.workspace import build_program, output_of
 
 NODES = 200

@@ -16,8 +16,9 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from tools.benchmarks import report
-from tools.benchmarks.compare import TOKENS, positive
+from tools.benchmarks import jobs
+from tools.benchmarks.common import positive, table_row
+from tools.benchmarks.works import TOKENS
 from tools.dev.workspace import build_program, output_of
 from tools.models import catalog
 from tools.models.agreement import check_agreement
@@ -76,7 +77,7 @@ def cells(results: dict[str, list[Result]], field: str) -> list[str]:
 def jobs_for(source: Path, folder: Path) -> list[Job]:
     cache = {"ge.graph_compiler_cache_dir": str(folder / "cache")}
     return [
-        Job(report.ONNX_RUNTIME, "onnxruntime", source, {}),
+        Job(jobs.ONNX_RUNTIME, "onnxruntime", source, {}),
         Job("Sluice from ONNX", "sluice", source, {}),
         Job("Sluice from the cache", "sluice", source, cache),
         Job("Sluice from a compiled file", "sluice", folder / "model.sluice", {}),
@@ -99,7 +100,7 @@ def main() -> None:
     program = build_program("//tools/cli:sluice")
 
     titles = ["Threads", *(f"{job.title}, ms" for job in jobs_for(Path(), Path()))]
-    print(report.table_row("Model", *titles) + "\n|---|" + "--:|" * len(titles))
+    print(table_row("Model", *titles) + "\n|---|" + "--:|" * len(titles))
     for model in options.models:
         is_vision = model in catalog.VISION_MODELS
         inputs = catalog.image_inputs(1) if is_vision else catalog.text_inputs([TOKENS])
@@ -109,10 +110,10 @@ def main() -> None:
             for threads in options.threads:
                 results = measure(jobs, threads, inputs, options.rounds)
                 row = cells(results, "cpu_seconds" if options.cpu_time else "seconds")
-                print(report.table_row(model, threads, *row), flush=True)
+                print(table_row(model, threads, *row), flush=True)
     version = importlib.import_module("onnxruntime").__version__
     print(
-        f"\n{len(os.sched_getaffinity(0))} CPUs; {report.ONNX_RUNTIME} {version}; fp32, batch 1. "
+        f"\n{len(os.sched_getaffinity(0))} CPUs; {jobs.ONNX_RUNTIME} {version}; fp32, batch 1. "
         f"Medians of {options.rounds} rounds, with the median speed-up in brackets."
     )
 

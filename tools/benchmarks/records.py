@@ -18,9 +18,10 @@ from statistics import median
 from typing import Any, TypeVar
 
 from tools.benchmarks import records_worker as worker
+from tools.benchmarks.common import machine, table_row
+from tools.benchmarks.jobs import SLUICE
 from tools.benchmarks.records_libraries import LIBRARIES, MINDSPORE, Reading
 from tools.benchmarks.records_worker import Workload
-from tools.benchmarks.report import SLUICE, machine, table_row
 
 T = TypeVar("T")
 Rates = dict[str, float]

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tools.benchmarks.report import SLUICE
+from tools.benchmarks.jobs import SLUICE
 
 MINDSPORE = "MindSpore"
 CORES = len(os.sched_getaffinity(0))

@@ -1,16 +1,11 @@
 """Turns the benchmark's measurements into a Markdown table."""
 
-import os
-import re
 from dataclasses import dataclass
-from pathlib import Path
-from statistics import median
+from statistics import geometric_mean, median
 
-SLUICE = "Sluice"
-ONNX_RUNTIME = "ONNX Runtime"
-OPENVINO = "OpenVINO"
-PEERS = (ONNX_RUNTIME, OPENVINO)
-ENGINES = (SLUICE, *PEERS)
+from tools.benchmarks.common import machine, table_row
+from tools.benchmarks.jobs import ENGINES, PEERS, SLUICE, Contender
+from tools.benchmarks.works import Row
 
 
 @dataclass(frozen=True)
@@ -25,8 +20,28 @@ class Measurement:
         return median(self.round_seconds)
 
 
-def table_row(*cells: object) -> str:
-    return f"| {' | '.join(map(str, cells))} |"
+@dataclass(frozen=True)
+class Result:
+    row: Row
+    threads: int
+    engines: dict[str, Measurement]
+    """Each at the fastest of its settings."""
+
+    @staticmethod
+    def of(row: Row, threads: int, measured: dict[Contender, Measurement]) -> "Result":
+        slowest_first = sorted((row.ours, *row.peers), key=lambda c: -measured[c].seconds)
+        return Result(row, threads, {c.engine: measured[c] for c in slowest_first})
+
+    @property
+    def ratios(self) -> list[float]:
+        """Times of one round are close together, so their ratio cancels the machine's drift."""
+        peers = (self.engines[peer] for peer in PEERS if peer in self.engines)
+        theirs = min(peers, key=lambda peer: peer.seconds).round_seconds
+        return [a / b for a, b in zip(theirs, self.engines[SLUICE].round_seconds, strict=True)]
+
+    @property
+    def ratio(self) -> float:
+        return median(self.ratios)
 
 
 def header() -> str:
@@ -34,40 +49,39 @@ def header() -> str:
         "Threads",
         *(f"{engine}, ms" for engine in ENGINES),
         "Faster peer / Sluice",
+        "Target",
         *(f"{engine}, MiB" for engine in ENGINES),
     ]
-    return table_row("Model", *titles) + "\n|---|" + "--:|" * len(titles)
+    return table_row("Work", *titles) + "\n|---|" + "--:|" * len(titles)
 
 
-def row(model: str, threads: int, results: dict[str, Measurement]) -> str:
-    # Times of one round were taken close together, so their ratio cancels the machine's drift.
-    peer = min((results[peer] for peer in PEERS), key=lambda result: result.seconds)
-    rounds = zip(peer.round_seconds, results[SLUICE].round_seconds, strict=True)
-    ratios = [theirs / ours for theirs, ours in rounds]
+def row(result: Result) -> str:
+    target = result.row.target
+    found = [result.engines.get(engine) for engine in ENGINES]
     return table_row(
-        model,
-        threads,
-        *(f"{results[engine].seconds * 1e3:.2f}" for engine in ENGINES),
-        f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})",
-        *(f"{results[engine].growth_bytes / 2**20:.0f}" for engine in ENGINES),
+        result.row.title,
+        result.threads,
+        *(
+            f"{each.seconds * 1e3:.{2 if each.seconds < 0.1 else 0}f}" if each else ""
+            for each in found
+        ),
+        f"{result.ratio:.2f} ({min(result.ratios):.2f} to {max(result.ratios):.2f})",
+        f"{target}{' **missed**' * (result.ratio < target)}" if target else "",
+        *(f"{each.growth_bytes / 2**20:.0f}" if each else "" for each in found),
     )
 
 
-def machine() -> str:
-    cpuinfo = Path("/proc/cpuinfo").read_text()
-    name, family, model = (
-        re.findall(rf"^{field}\s*: (.*)", cpuinfo, re.MULTILINE)[0]
-        for field in ("model name", "cpu family", "model")
-    )
-    return f"{name} (family {family}, model {model}), {len(os.sched_getaffinity(0))} CPUs"
-
-
-def footer(results: dict[str, Measurement], precision: str) -> str:
+def footer(results: list[Result]) -> str:
+    versions = {name: each.version for r in results for name, each in r.engines.items()}
+    means = {
+        threads: geometric_mean(r.ratio for r in results if r.threads == threads)
+        for threads in sorted({r.threads for r in results})
+    }
     return (
-        f"\n{machine()}; "
-        + ", ".join(f"{peer} {results[peer].version}" for peer in PEERS)
-        + f" in fp32; Sluice in {precision}; batch 1.\n"
-        f"Times are medians of {len(results[SLUICE].round_seconds)} rounds. "
+        f"\n{machine()}; {', '.join(f'{peer} {versions[peer]}' for peer in PEERS)}.\n"
+        f"Times are medians of {len(results[0].ratios)} rounds. "
         "The ratio is the median and range over rounds; above 1, Sluice is faster.\n"
-        "MiB is the process's peak resident size less its size before loading."
+        "Geometric mean of the ratios, by threads: "
+        + ", ".join(f"{mean:.2f} at {threads}" for threads, mean in means.items())
+        + ".\nMiB is the process's peak resident size less its size before loading."
     )

@@ -13,13 +13,12 @@
 #include "graph_engine/runner.h"
 #include "profiling/trace_file.h"
 #include "runtime/base/status.h"
+#include "runtime/base/stopwatch.h"
 #include "runtime/spans/recording.h"
 #include "runtime/threads/cores.h"
-#include "runtime/base/stopwatch.h"
 
 namespace sluice {
 namespace {
-
 
 // Several times the period at which spans are written out, so that every block pays for that.
 constexpr double kBlockNs = 100e6;
@@ -100,8 +99,7 @@ absl::Status PrintModelCost(const Model& model, int threads, const std::string& 
   runs = std::ceil(kBlockNs / run_ns);
 
   std::vector<double> off, percents;
-  for (const Stopwatch watch;
-       off.empty() || watch.seconds() < seconds;) {
+  for (const Stopwatch watch; off.empty() || watch.seconds() < seconds;) {
     double ns[2] = {};
     for (const bool recorded : {off.size() % 2 == 0, off.size() % 2 == 1}) {
       SLUICE_ASSIGN_OR_RETURN(ns[recorded], block(recorded));

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tools.benchmarks.compare import positive
-from tools.benchmarks.report import table_row
+from tools.benchmarks.common import positive, table_row
 from tools.models import catalog
 from tools.python_package.built import sluice
 

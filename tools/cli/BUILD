@@ -124,7 +124,7 @@ cc_library(
 cc_library(
     name = "bench",
     srcs = ["bench.cc"],
-    deps = ["//runtime/base:stopwatch",
+    deps = [
         ":command",
         ":model_flags",
         ":model_inputs",
@@ -134,6 +134,7 @@ cc_library(
         "//graph_engine:model",
         "//runtime/base:arithmetic",
         "//runtime/base:status",
+        "//runtime/base:stopwatch",
         "//runtime/threads",
         "//third_party:absl",
         "//third_party:gflags",

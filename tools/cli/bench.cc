@@ -13,6 +13,7 @@
 #include "nlohmann/json.hpp"
 #include "runtime/base/arithmetic.h"
 #include "runtime/base/status.h"
+#include "runtime/base/stopwatch.h"
 #include "runtime/threads/thread_pool.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/input_files.h"
@@ -21,7 +22,6 @@
 #include "tools/cli/output.h"
 #include "tools/cli/port_json.h"
 #include "tools/cli/timing_flags.h"
-#include "runtime/base/stopwatch.h"
 
 namespace sluice::cli {
 namespace {

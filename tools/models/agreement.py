@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 MAX_RELATIVE_ERROR = 1e-4
-ERROR_BOUNDS = {"fp32": MAX_RELATIVE_ERROR, "mixed": 5e-3}
+# In a quantised model a last-bit difference can move a number across a rounding step, and later
+# layers magnify that to the size of the quantisation's own error.
+ERROR_BOUNDS = {"fp32": MAX_RELATIVE_ERROR, "mixed": 5e-3, "int8": 0.1}
 
 
 def check_agreement(

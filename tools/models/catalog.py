@@ -1,6 +1,7 @@
 """The models that the benchmarks and checks use: where they are kept, and inputs for them."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -68,9 +69,4 @@ def save_inputs(inputs: Inputs, folder: Path) -> list[str]:
     return [f"{name}={folder / name}.npy" for name in inputs]
 
 
-def free_dimensions(inputs: Inputs) -> dict[str, int]:
-    """The sizes that these inputs give to the dimensions that their model leaves free."""
-    if IMAGE_INPUT in inputs:
-        return {"batch": len(inputs[IMAGE_INPUT])}
-    batch, length = inputs["input_ids"].shape
-    return {"batch_size": batch, "sequence_length": length}
+HELD_OUT_INPUTS: dict[str, Callable[[], Inputs]] = {}

@@ -7,10 +7,13 @@ import shutil
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
 
 import timm
 import torch
 from huggingface_hub import hf_hub_download
+from onnxruntime.quantization import quantize_static
 from sklearn.datasets import load_sample_images
 from torchvision.transforms import v2
 from transformers import ViTForImageClassification
@@ -44,11 +47,7 @@ def copy_silero(path: Path) -> None:
     shutil.copyfile(str(package.locate_file("silero_vad/data/silero_vad.onnx")), path)
 
 
-def export_random_mobilenet(path: Path) -> None:
-    """Seeded random weights. Batch norm is calibrated, or the activations would fade to zero."""
-    torch.manual_seed(0)
-    model = timm.create_model("mobilenetv2_100.ra_in1k", pretrained=False)
-    config = model.pretrained_cfg
+def calibration_photos(config: dict[str, Any]) -> list[torch.Tensor]:
     crop = v2.Compose(
         [
             v2.ToImage(),
@@ -57,9 +56,28 @@ def export_random_mobilenet(path: Path) -> None:
             v2.Normalize(config["mean"], config["std"]),
         ]
     )
-    photos = [crop(photo.copy()) for photo in load_sample_images().images for _ in range(8)]
+    return [crop(photo.copy()) for photo in load_sample_images().images for _ in range(8)]
+
+
+def quantize_resnet50(path: Path) -> None:
+    """ONNX Runtime's static quantisation at its defaults, but with a scale for each channel."""
+    floats = ensure("resnet50")
+    torch.manual_seed(0)
+    config = json.loads(catalog.preprocessing_path("resnet50").read_text())["pretrained_cfg"]
+    batches = ({catalog.IMAGE_INPUT: photo[None].numpy()} for photo in calibration_photos(config))
+    reader = SimpleNamespace(get_next=lambda: next(batches, None))
+    quantize_static(floats, path, reader, per_channel=True)
+
+
+def export_random_mobilenet(path: Path) -> None:
+    """Seeded random weights. Batch norm is calibrated, or the activations would fade to zero."""
+    torch.manual_seed(0)
+    model = timm.create_model("mobilenetv2_100.ra_in1k", pretrained=False)
+    config = model.pretrained_cfg
     noise = torch.randn(8, *catalog.IMAGE_SHAPE)
-    torch.optim.swa_utils.update_bn([torch.cat([torch.stack(photos), noise])], model)
+    torch.optim.swa_utils.update_bn(
+        [torch.cat([torch.stack(calibration_photos(config)), noise])], model
+    )
 
     description = {"architecture": config["architecture"], "pretrained_cfg": config}
     path.with_suffix(".json").write_text(json.dumps(description, indent=2))
@@ -69,6 +87,7 @@ def export_random_mobilenet(path: Path) -> None:
 EXPORTERS: dict[str, Callable[[Path], None]] = {
     "resnet18": partial(export_timm, "timm/resnet18.a1_in1k"),
     "resnet50": partial(export_timm, "timm/resnet50.a1_in1k"),
+    "resnet50_int8": quantize_resnet50,
     "mobilenet_v2": export_random_mobilenet,
     "vit_b16": partial(export_vit, "google/vit-base-patch16-224"),
     "minilm": partial(copy_minilm, "model.onnx"),
@@ -80,17 +99,21 @@ for _name, _exporter in TRANSFORMER_EXPORTERS.items():
     EXPORTERS[f"{_name}_script"] = partial(_exporter, dynamo=False)
 
 
+def ensure(name: str) -> Path:
+    path = catalog.model_path(name)
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        unfinished = path.with_suffix(".partial")
+        EXPORTERS[name](unfinished)
+        unfinished.rename(path)
+    return path
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--models", nargs="+", choices=EXPORTERS, default=EXPORTERS)
     for name in parser.parse_args().models:
-        path = catalog.model_path(name)
-        if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            unfinished = path.with_suffix(".partial")
-            EXPORTERS[name](unfinished)
-            unfinished.rename(path)
-        print(path)
+        print(ensure(name))
 
 
 if __name__ == "__main__":

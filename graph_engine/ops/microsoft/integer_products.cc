@@ -82,7 +82,7 @@ class QGemm : public Operator {
 
   absl::StatusOr<Tensor> Pack(InputTypes in, size_t input) const override {
     if (input != kB || in[kB].rank() != 2) return Tensor();
-    return PackByteWeights(AsMatrix(in[kB].value, transpose_b_), in[kB].dtype);
+    return PackByteWeights(AsByteMatrix(in[kB].value, transpose_b_), in[kB].dtype);
   }
 
   absl::StatusOr<int64_t> ScratchBytes(Tensors in, int threads) const override {
@@ -97,7 +97,7 @@ class QGemm : public Operator {
     const IntegerGemmScratch arrays = Arrays(c.in, c.scratch, c.pool.threads());
     const Tensor& y = c.out[0];
     const float scale = alpha_ * *c.in[kOfA.scale].data<float>();
-    kernels::IntegerGemmProblem problem = {.a = AsMatrix(c.in[0], transpose_a_),
+    kernels::IntegerGemmProblem problem = {.a = AsByteMatrix(c.in[0], transpose_a_),
                                            .a_rows = kOfA.Read(c.in, c.in[0].dtype()),
                                            .b = c.Packed<int8_t>(kB),
                                            .columns = y.dim(1),
@@ -107,7 +107,7 @@ class QGemm : public Operator {
                                            .out_rows = kOfY.Read(c.in, y.dtype())};
     problem.a_rows.scales = &scale;
     if (!problem.b) {
-      kernels::PackBytes(AsMatrix(c.in[kB], transpose_b_), c.in[kB].dtype(), arrays.Packed(0));
+      kernels::PackBytes(AsByteMatrix(c.in[kB], transpose_b_), c.in[kB].dtype(), arrays.Packed(0));
       problem.b = arrays.Packed(0);
     }
     if (c.in.has(kC)) {
@@ -126,11 +126,6 @@ class QGemm : public Operator {
   static constexpr Parameters kOfA = {1, 2};
   static constexpr Parameters kOfB = {4, 5};
   static constexpr Parameters kOfY = {7, 8};
-
-  static kernels::ByteMatrix AsMatrix(const Tensor& t, bool transposed) {
-    if (transposed) return {t.data<uint8_t>(), t.dim(1), t.dim(0), 1, t.dim(1)};
-    return {t.data<uint8_t>(), t.dim(0), t.dim(1), t.dim(1), 1};
-  }
 
   IntegerGemmScratch Arrays(Tensors in, std::byte* memory, int threads) const {
     return {memory, in[kB].dim(transpose_b_), in[kB].dim(!transpose_b_), 1, threads};

@@ -26,6 +26,7 @@ operator_library(
     deps = [
         "//graph_engine/ops/math",
         "//runtime/kernels:arithmetic",
+        "//runtime/kernels:byte_pool",
         "//runtime/kernels:channelwise",
         "//runtime/kernels:conv",
         "//runtime/kernels:copy",

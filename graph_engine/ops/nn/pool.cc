@@ -10,6 +10,7 @@
 #include "graph_engine/ops/scalar.h"
 #include "graph_engine/ops/shapes.h"
 #include "graph_engine/ops/work/work.h"
+#include "runtime/kernels/byte_pool.h"
 #include "runtime/kernels/channelwise.h"
 #include "runtime/kernels/patches.h"
 
@@ -217,8 +218,13 @@ class ChannelsLastPool : public PoolBase {
   absl::Status Run(const RunContext& c) const override {
     const Tensor& x = c.in[0];
     const WindowAxes axes = Place(x);
-    kernels::Pool(pooling_, {x.dim(0), x.dim(3), axes[0], axes[1]}, x.data<float>(),
-                  c.out[0].data<float>(), c.pool);
+    const kernels::ImageWindow window = {x.dim(0), x.dim(3), axes[0], axes[1]};
+    if (x.dtype() == DType::kFloat32) {
+      kernels::Pool(pooling_, window, x.data<float>(), c.out[0].data<float>(), c.pool);
+    } else {
+      kernels::MaxPoolBytes(window, x.dtype() == DType::kInt8, x.data<uint8_t>(),
+                            c.out[0].data<uint8_t>(), c.pool);
+    }
     return absl::OkStatus();
   }
 
@@ -237,7 +243,8 @@ const Registration kOperators[] = {
     Register<MaxPool>("GlobalMaxPool", "real -> real", Extent::kGlobal),
     Register<AveragePool>("GlobalAveragePool", "real -> real", Extent::kGlobal),
     Register<LpPool>("GlobalLpPool", "real -> real", Extent::kGlobal),
-    RegisterChannelsLast("sluice.MaxPool", Pooling::kMax, Extent::kWindow),
+    Register<ChannelsLastPool>("sluice.MaxPool", "float32|int8|uint8 -> float32|int8|uint8",
+                               Pooling::kMax, Extent::kWindow),
     RegisterChannelsLast("sluice.AveragePool", Pooling::kAverage, Extent::kWindow),
     RegisterChannelsLast("sluice.GlobalMaxPool", Pooling::kMax, Extent::kGlobal),
     RegisterChannelsLast("sluice.GlobalAveragePool", Pooling::kAverage, Extent::kGlobal),

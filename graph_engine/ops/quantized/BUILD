@@ -7,18 +7,21 @@ operator_library(
     srcs = [
         "conv.cc",
         "dynamic.cc",
+        "fused.cc",
         "matmul.cc",
         "parameters.cc",
         "quantize.cc",
     ],
     hdrs = [
         "dynamic.h",
+        "fused.h",
         "matmul.h",
         "parameters.h",
     ],
     deps = [
         "//graph_engine/ops/math",
         "//graph_engine/ops/nn",
+        "//runtime/kernels:copy",
         "//runtime/kernels:integer_gemm",
         "//runtime/kernels:patches",
         "//runtime/kernels:quantize",

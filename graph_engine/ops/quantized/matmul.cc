@@ -51,24 +51,29 @@ absl::Status CheckParameters(std::string_view what, InputTypes in, const Paramet
 IntegerGemmScratch::IntegerGemmScratch(std::byte* memory, int64_t depth, int64_t columns,
                                        int matrices, int threads)
     : Scratch(memory),
-      depth_(RoundUp(depth, 2)),
+      depth_(depth),
       columns_(RoundUp(columns, kernels::kWidestBytePanel)),
-      packed_(Take<int8_t>({matrices, depth_, columns_})),
-      widened_(Take<int16_t>({threads, kernels::kWidenedRows, depth_})) {}
+      packed_(Take<int8_t>({matrices, kernels::PackedDepth(depth), columns_})),
+      widened_(Take<int16_t>({threads, kernels::kWidenedRows, kernels::WidenedDepth(depth)})) {}
 
 int8_t* IntegerGemmScratch::Packed(int matrix) const {
-  return packed_ + matrix * depth_ * columns_;
+  return packed_ + matrix * kernels::PackedDepth(depth_) * columns_;
 }
 
 int16_t* IntegerGemmScratch::Widened(int thread) const {
-  return widened_ + thread * kernels::kWidenedRows * depth_;
+  return widened_ + thread * kernels::kWidenedRows * kernels::WidenedDepth(depth_);
+}
+
+kernels::ByteMatrix AsByteMatrix(const Tensor& t, bool transposed) {
+  if (transposed) return {t.data<uint8_t>(), t.dim(1), t.dim(0), 1, t.dim(1)};
+  return {t.data<uint8_t>(), t.dim(0), t.dim(1), t.dim(1), 1};
 }
 
 absl::StatusOr<Tensor> PackByteWeights(kernels::ByteMatrix matrix, DType dtype, int64_t count) {
   SLUICE_ASSIGN_OR_RETURN(
       Tensor packed,
       Tensor::Allocate(DType::kInt8, {count, RoundUp(matrix.columns, kernels::kWidestBytePanel),
-                                      RoundUp(matrix.rows, 2)}));
+                                      kernels::PackedDepth(matrix.rows)}));
   std::ranges::fill(packed.values<int8_t>(), 0);  // Narrower panels may not reach the end.
   for (int64_t i = 0; i < count; ++i, matrix.data += matrix.rows * matrix.columns) {
     kernels::PackBytes(matrix, dtype, packed.data<int8_t>() + i * packed.size() / count);

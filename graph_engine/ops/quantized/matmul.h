@@ -28,6 +28,9 @@ struct IntegerGemmScratch : Scratch {
   int16_t* widened_;
 };
 
+// `t` has two axes.
+kernels::ByteMatrix AsByteMatrix(const Tensor& t, bool transposed);
+
 // Right operands that are packed once and for all: `matrix`, and those that follow it in memory.
 absl::StatusOr<Tensor> PackByteWeights(kernels::ByteMatrix matrix, DType dtype, int64_t count = 1);
 

@@ -78,10 +78,11 @@ class DynamicQuantizeLstm : public RecurrentLayer {
     Factors(Scratch& scratch, Tensors in, Input input, int64_t rows, int threads)
         : input(input),
           left(scratch, rows, in[input].dim(1)),
-          depth(RoundUp(left.length, 2)),
+          depth(kernels::PackedDepth(left.length)),
           columns(RoundUp(in[input].dim(2), kernels::kWidestBytePanel)),
           packed(scratch.Take<int8_t>({in[input].dim(0), depth, columns})),
-          widened(scratch.Take<int16_t>({threads, kernels::kWidenedRows, depth})) {}
+          widened(scratch.Take<int16_t>(
+              {threads, kernels::kWidenedRows, kernels::WidenedDepth(left.length)})) {}
 
     Input input;
     QuantizedRows left;
@@ -124,7 +125,7 @@ class DynamicQuantizeLstm : public RecurrentLayer {
          .out = reinterpret_cast<std::byte*>(out.data),
          .out_stride = out.stride,
          .out_rows = {DType::kFloat32}},
-        f.widened + thread * kernels::kWidenedRows * f.depth, pool);
+        f.widened + thread * kernels::kWidenedRows * kernels::WidenedDepth(length), pool);
   }
 
   // The steps of a row share their parameters, which its padding has no say in.

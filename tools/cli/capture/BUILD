@@ -8,7 +8,7 @@ cc_library(
         "decode.cc",
         "listen.cc",
     ],
-    deps = ["//tools/cli/profile:own_file",
+    deps = [
         "//profiling:report",
         "//profiling:trace",
         "//profiling/external:capture",
@@ -21,6 +21,7 @@ cc_library(
         "//third_party:gflags",
         "//tools/cli:command",
         "//tools/cli:output",
+        "//tools/cli/profile:own_file",
         "//tools/cli/profile:trace_flag",
     ],
 )

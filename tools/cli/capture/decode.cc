@@ -16,8 +16,8 @@
 #include "runtime/base/status.h"
 #include "tools/cli/capture/commands.h"
 #include "tools/cli/output.h"
-#include "tools/cli/profile/trace_flag.h"
 #include "tools/cli/profile/own_file.h"
+#include "tools/cli/profile/trace_flag.h"
 
 DEFINE_bool(table, false, "Print where each network's time went");
 DEFINE_int32(network, 0, "For --table or --json, only the Nth network that ran, counted from 1");

@@ -27,7 +27,8 @@ cc_library(
 cc_library(
     name = "profile",
     srcs = ["profile.cc"],
-    deps = [":own_file",
+    deps = [
+        ":own_file",
         ":trace_flag",
         "//graph_engine/profile",
         "//profiling:analysis",
@@ -50,5 +51,8 @@ cc_library(
     name = "own_file",
     srcs = ["own_file.cc"],
     hdrs = ["own_file.h"],
-    deps = ["//third_party:absl", "//tools/cli:command"],
+    deps = [
+        "//third_party:absl",
+        "//tools/cli:command",
+    ],
 )

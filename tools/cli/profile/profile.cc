@@ -23,9 +23,9 @@
 #include "tools/cli/made_up_inputs.h"
 #include "tools/cli/model_flags.h"
 #include "tools/cli/output.h"
+#include "tools/cli/profile/own_file.h"
 #include "tools/cli/profile/trace_flag.h"
 #include "tools/cli/timing_flags.h"
-#include "tools/cli/profile/own_file.h"
 
 DEFINE_string(compare, "", "Show the change from this profile, saved from --json, or this model");
 DEFINE_string(html, "", "Write a page with a timeline and a roofline plot to this file");

@@ -36,7 +36,7 @@ cc_library(
         "score_output.h",
     ],
     hdrs = ["run_data.h"],
-    deps = ["//runtime/base:stopwatch",
+    deps = [
         "//graph_engine:model",
         "//graph_engine/scoring:dataset",
         "//graph_engine/scoring:open_dataset",
@@ -48,6 +48,7 @@ cc_library(
         "//mindrecord/tables:table_writer",
         "//runtime/base:file",
         "//runtime/base:status",
+        "//runtime/base:stopwatch",
         "//runtime/image:preprocess_config",
         "//third_party:absl",
         "//third_party:gflags",

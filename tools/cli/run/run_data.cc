@@ -17,13 +17,13 @@
 #include "graph_engine/scoring/table_dataset.h"
 #include "nlohmann/json.hpp"
 #include "runtime/base/status.h"
+#include "runtime/base/stopwatch.h"
 #include "runtime/image/preprocess_config.h"
 #include "tools/cli/create/table_flags.h"
 #include "tools/cli/model_flags.h"
 #include "tools/cli/output.h"
 #include "tools/cli/progress_bar.h"
 #include "tools/cli/run/score_output.h"
-#include "runtime/base/stopwatch.h"
 
 DEFINE_string(
     data, "",
