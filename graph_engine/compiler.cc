@@ -37,10 +37,10 @@ absl::StatusOr<Plan> Lower(Graph graph, const ModelOptions& options) {
   const ScopedFloatMode float_mode;
   const ScopedBufferReuse reuse;
   SLUICE_ASSIGN_OR_RETURN(const Mixlist mixlist, ReadMixlist(options.mixlist));
-  const absl::Status status =
-      RunPasses(StandardPasses(), graph,
-                {options.disabled_passes, options.dump_directory,
-                 options.precision == Precision::kMixed, ExactNodes(mixlist, graph)});
+  const absl::Status status = RunPasses(
+      StandardPasses(), graph,
+      {options.disabled_passes, options.dump_directory, options.precision == Precision::kMixed,
+       ExactNodes(mixlist, graph), options.padding_mask});
   if (!status.ok()) return Explain(status, graph);
   SLUICE_SPAN("load", "pack weights");
   return BuildPlan(std::move(graph));

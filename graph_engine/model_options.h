@@ -57,7 +57,7 @@ struct ModelOptions {
   Precision precision = Precision::kFp32;
   // Which nodes stay exact at kMixed: a file's path, or the JSON text itself.
   std::string mixlist;
-  // An input whose zeros mark padding. Outputs at the padded positions are then zeros.
+  // An input whose zeros mark padding. Outputs at the padded positions are then not computed.
   std::string padding_mask;
   // Pass names, or "all".
   std::vector<std::string> disabled_passes;

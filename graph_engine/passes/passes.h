@@ -5,6 +5,7 @@
 
 #include <set>
 #include <string>
+#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "graph_engine/ir/graph.h"
@@ -28,7 +29,11 @@ absl::StatusOr<bool> UseLinear(Graph& graph);
 absl::StatusOr<bool> UseChannelsLast(Graph& graph);
 absl::StatusOr<bool> FuseEpilogues(Graph& graph);
 absl::StatusOr<bool> FuseQuantizers(Graph& graph);
+absl::StatusOr<bool> ReadHeadsInPlace(Graph& graph);
+absl::StatusOr<bool> SkipUnreadRows(Graph& graph);
 absl::StatusOr<bool> UseWinograd(Graph& graph);
+// Fails unless that input is a mask that something can be skipped by.
+absl::StatusOr<bool> SkipPadding(Graph& graph, std::string_view mask_name);
 // It leaves the nodes of those names alone.
 bool NarrowProducts(Graph& graph, const std::set<std::string>& exempt);
 

@@ -44,6 +44,8 @@ constexpr Pass kStandardPasses[] = {
     kSimplifyShapes,
     {"fuse_epilogues", FuseEpilogues},
     {"fuse_quantizers", FuseQuantizers},
+    {"read_heads_in_place", ReadHeadsInPlace},
+    {"skip_unread_rows", SkipUnreadRows},
     {"use_winograd", UseWinograd},
 };
 
@@ -121,24 +123,29 @@ absl::Status RunPasses(std::span<const Pass> passes, Graph& graph, const Pipelin
   SLUICE_RETURN_IF_ERROR(
       Annotate(RunVerified(kWidenHalves.name, kWidenHalves.run, graph), "pass ", kWidenHalves.name)
           .status());
+  const auto run = [&](std::string_view name, Rewrite pass, int rounds = 1) -> absl::Status {
+    for (int round = 0; round < rounds; ++round) {
+      SLUICE_ASSIGN_OR_RETURN(const bool changed,
+                              Annotate(RunVerified(name, pass, graph), "pass ", name));
+      if (!changed) break;
+      SLUICE_RETURN_IF_ERROR(Dump(graph, options.dump_directory, dumps++, name));
+    }
+    return absl::OkStatus();
+  };
   for (const Pass& pass : passes) {
     const auto names_it = [&](const std::string& name) {
       return name == pass.name || name == "all";
     };
     if (std::ranges::any_of(options.disabled_passes, names_it)) continue;
-    for (int round = 0; round < (pass.repeat ? kMaxRepeats : 1); ++round) {
-      SLUICE_ASSIGN_OR_RETURN(const bool changed, Annotate(RunVerified(pass.name, pass.run, graph),
-                                                           "pass ", pass.name));
-      if (!changed) break;
-      SLUICE_RETURN_IF_ERROR(Dump(graph, options.dump_directory, dumps++, pass.name));
-    }
+    SLUICE_RETURN_IF_ERROR(run(pass.name, pass.run, pass.repeat ? kMaxRepeats : 1));
+  }
+  if (!options.padding_mask.empty()) {
+    SLUICE_RETURN_IF_ERROR(
+        run("skip_padding", [&](Graph& each) { return SkipPadding(each, options.padding_mask); }));
   }
   if (!options.mixed_precision) return absl::OkStatus();
-  constexpr std::string_view kNarrow = "narrow_products";
-  const auto narrow = [&](Graph& each) { return NarrowProducts(each, options.exact_nodes); };
-  SLUICE_ASSIGN_OR_RETURN(const bool changed,
-                          Annotate(RunVerified(kNarrow, narrow, graph), "pass ", kNarrow));
-  return changed ? Dump(graph, options.dump_directory, dumps, kNarrow) : absl::OkStatus();
+  return run("narrow_products",
+             [&](Graph& each) { return NarrowProducts(each, options.exact_nodes); });
 }
 
 }  // namespace sluice

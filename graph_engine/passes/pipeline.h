@@ -30,6 +30,8 @@ struct PipelineOptions {
   // Ends by narrowing products, but for those of these nodes.
   bool mixed_precision = false;
   std::set<std::string> exact_nodes;
+  // If set, the input by whose zeros padding is skipped.
+  std::string padding_mask;
 };
 
 // Runs each pass on the graph and its subgraphs. After a change, it verifies the graph, infers its

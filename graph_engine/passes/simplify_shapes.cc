@@ -59,6 +59,21 @@ Value* MergeFlattenedTranspose(Rewriter& rewriter, const Node& node) {
   return rewriter.Emit("Transpose", {flatten->input(0)}, {{"perm", Shape{0, 1, 3, 2}}});
 }
 
+// Gemm needs a matrix, so models flatten their rows for it. A Linear takes them as they are, and
+// can then take in what follows it.
+Value* UnflattenLinear(Rewriter& rewriter, const Node& node) {
+  const Node* linear = SoleProducer(node.input(0), "sluice.Linear");
+  const Node* flatten = linear ? Producer(linear->input(0), "Reshape") : nullptr;
+  if (!flatten || linear->input(3) || !HasRank(linear->output(), 2)) return nullptr;
+  Dims dims = *flatten->input(0)->type.dims;
+  if (dims.empty() || dims.back() != flatten->output()->type.dim(1)) return nullptr;
+  dims.back() = linear->output()->type.dim(1);
+  if (node.output()->type.dims != dims) return nullptr;
+  std::vector<Value*> inputs = linear->inputs;
+  inputs[0] = flatten->input(0);
+  return rewriter.Emit(linear->op, inputs, linear->attributes, linear);
+}
+
 // [batch,seq,384] -> [batch,seq,12,32] needs no computed shape: it is the constant [0,0,12,32].
 Value* UseConstantShape(Rewriter& rewriter, const Node& node) {
   const TensorType& from = node.input(0)->type;
@@ -93,6 +108,7 @@ Value* Simplify(Rewriter& rewriter, const Node& node) {
   }
   if (node.op == "Transpose") return MergeTransposes(rewriter, node);
   if (node.op != "Reshape") return nullptr;
+  if (Value* linear = UnflattenLinear(rewriter, node)) return linear;
   Value* transposed = MergeFlattenedTranspose(rewriter, node);
   return transposed ? transposed : UseConstantShape(rewriter, node);
 }

@@ -171,15 +171,9 @@ kernel_library(
     name = "rms_norm",
 )
 
-cc_library(
-    name = "attention",
-    srcs = ["attention.cc"],
-    hdrs = ["attention.h"],
-    deps = [
-        ":gemm",
-        ":normalize",
-        "//runtime/threads",
-    ],
+kernel_library(
+    name = "vector_products",
+    deps = [":gemm"],
 )
 
 cc_library(
@@ -187,10 +181,21 @@ cc_library(
     srcs = ["grouped_attention.cc"],
     hdrs = ["grouped_attention.h"],
     deps = [
-        ":attention",
         ":gemm",
+        ":vector_products",
         "//runtime/threads",
         "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "attention",
+    srcs = ["attention.cc"],
+    hdrs = ["attention.h"],
+    deps = [
+        ":grouped_attention",
+        ":normalize",
+        "//runtime/threads",
     ],
 )
 

@@ -8,34 +8,23 @@
 #include <array>
 #include <cstdint>
 
+#include "runtime/kernels/grouped_attention.h"
 #include "runtime/threads/thread_pool.h"
 
 namespace sluice::kernels {
 
-struct AttentionShape {
-  int64_t batch = 1;
-  int64_t heads = 1;
-  int64_t queries = 1;
-  int64_t keys = 1;
-  int64_t key_size = 1;
-  int64_t value_size = 1;
-};
-
-struct AttentionProblem {
-  AttentionShape shape;
-  const float* query = nullptr;  // [batch, queries, heads, key_size]
-  const float* key = nullptr;    // [batch, keys, heads, key_size]
-  const float* value = nullptr;  // [batch, keys, heads, value_size]
-  float* out = nullptr;          // [batch, queries, heads, value_size]
+struct Weighting {
   float scale = 1;
   // Optional. The strides are over [batch, heads, queries, keys], and the last is 0 or 1.
   const float* mask = nullptr;
   std::array<int64_t, 4> mask_strides = {};
+  // Optional. By item: the position in the mask of its first query and its first key.
+  const int64_t* first_positions = nullptr;
   bool zero_nan = false;  // As in MaskedSoftmax.
 };
 
-int64_t AttentionScratchBytes(const AttentionShape& shape, int threads);
-void Attention(const AttentionProblem& problem, float* scratch, ThreadPool& pool);
+void Attention(const GroupedAttentionProblem& problem, const Weighting& weighting, float* scratch,
+               ThreadPool& pool);
 
 }  // namespace sluice::kernels
 

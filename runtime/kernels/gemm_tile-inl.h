@@ -94,7 +94,7 @@ HWY_INLINE void Accumulate(const Tile& tile, Sums<kRows, kVectors>& sums) {
         HWY_UNROLL(kMaxTileVectors)
         for (int v = 0; v < kVectors; ++v) sums[r][v] = hn::MulAdd(a, b[v], sums[r][v]);
       }
-      __builtin_prefetch(prefetch, 0, 2);
+      Fetch<kRows, sizeof(b)>(prefetch);
       prefetch += prefetch_step;
       weights += kVectors * kLanes;
     }

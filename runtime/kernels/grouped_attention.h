@@ -6,10 +6,18 @@
 #include <cstdint>
 
 #include "absl/functional/function_ref.h"
-#include "runtime/kernels/attention.h"
 #include "runtime/threads/thread_pool.h"
 
 namespace sluice::kernels {
+
+struct AttentionShape {
+  int64_t batch = 1;
+  int64_t heads = 1;
+  int64_t queries = 1;
+  int64_t keys = 1;
+  int64_t key_size = 1;
+  int64_t value_size = 1;
+};
 
 // A contiguous vector for each item of a batch, head and row.
 struct Heads {
@@ -45,6 +53,9 @@ struct GroupedAttentionProblem {
   Heads query, key, value, out;
   // Optional. By item: how many of the keys there are. The others are never read.
   const int64_t* key_counts = nullptr;
+  // Optional. The queries and keys of item i are then the rows of the first item from number
+  // row_starts[i] up to row_starts[i + 1], and the shape has the most of any item.
+  const int64_t* row_starts = nullptr;
 };
 
 // Each thread needs `rows` times `columns` floats of scratch.

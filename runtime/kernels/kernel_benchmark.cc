@@ -83,9 +83,12 @@ void TimeAttention(benchmark::State& state, int64_t tokens, int64_t heads, int64
   const AttentionShape shape = {1, heads, tokens, tokens, size, size};
   const int64_t count = tokens * heads * size;
   const Array q(count), k(count), v(count), out(count);
-  const Array scratch(AttentionScratchBytes(shape, 1) / sizeof(float));
+  const Array scratch(AttentionWorkspace(shape).rows * AttentionWorkspace(shape).columns);
+  const auto of = [&](const Array& a) {
+    return Heads::SideBySide(a.data(), tokens, heads * size, size);
+  };
   TimeArithmetic(state, 2 * tokens * count, [&] {
-    Attention({shape, q.data(), k.data(), v.data(), out.data()}, scratch.data(),
+    Attention({shape, heads, of(q), of(k), of(v), of(out)}, {}, scratch.data(),
               ThreadPool::Serial());
   });
 }

@@ -56,7 +56,7 @@ HWY_INLINE void MultiplyShortTile(const Tile& tile, const float* a, int64_t stri
       HWY_UNROLL(kMaxTileVectors)
       for (int v = 0; v < kVectors; ++v) sums[r][v] = AddPairs(sums[r][v], pair, b[v]);
     }
-    __builtin_prefetch(prefetch, 0, 2);
+    Fetch<kRows, sizeof(b)>(prefetch);
     prefetch += prefetch_step;
     weights += kVectors * kLanes;
   } while (++k != 0);

@@ -67,17 +67,21 @@ HWY_INLINE Vector Polynomial(Vector x, const float (&coefficients)[kCount]) {
   return sum;
 }
 
-// e^x = 2^n * e^r with |r| <= ln(2)/2, where the Taylor series to r^7 is within 6e-9.
-HWY_INLINE Vector Exp(Vector x) {
-  const hn::RebindToSigned<hn::ScalableTag<float>> integers;
-  x = Clamp(x, Splat(-104), Splat(89));  // Past these, the result is zero or infinite.
-  const auto exponent = hn::NearestInt(hn::Mul(x, Splat(1.442695041F)));
-  const Vector n = hn::ConvertTo(kFloats, exponent);
+inline constexpr float kLog2E = 1.442695041F;
+
+// e^x = 2^n * e^r with |r| <= ln(2)/2. This is e^r, whose Taylor series to r^7 is within 6e-9.
+HWY_INLINE Vector ExpOfRest(Vector x, Vector n) {
   // ln(2) is split so that the first product is exact.
   Vector r = hn::NegMulAdd(n, Splat(0.693359375F), x);
   r = hn::NegMulAdd(n, Splat(-2.121944401e-4F), r);
-  const Vector series =
-      Polynomial(r, {1, 1, 1.F / 2, 1.F / 6, 1.F / 24, 1.F / 120, 1.F / 720, 1.F / 5040});
+  return Polynomial(r, {1, 1, 1.F / 2, 1.F / 6, 1.F / 24, 1.F / 120, 1.F / 720, 1.F / 5040});
+}
+
+HWY_INLINE Vector Exp(Vector x) {
+  const hn::RebindToSigned<hn::ScalableTag<float>> integers;
+  x = Clamp(x, Splat(-104), Splat(89));  // Past these, the result is zero or infinite.
+  const auto exponent = hn::NearestInt(hn::Mul(x, Splat(kLog2E)));
+  const Vector series = ExpOfRest(x, hn::ConvertTo(kFloats, exponent));
   // 2^n may not be a normal number, but each half of it is.
   const auto power = [&](auto e) HWY_ATTR {
     return hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::Add(e, hn::Set(integers, 127))));

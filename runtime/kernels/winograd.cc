@@ -134,7 +134,7 @@ class WinogradTask {
         .source = &source,
         .rows = pointers,
         .depth = window_.channels,
-        .prefetch_step = std::min(CeilDiv(padded * sizeof(float), parts), kAlignment),
+        .prefetch_step = FetchStep(rows, parts, padded * sizeof(float)),
         .columns = padded,
         .out_stride = space_.product,
     };

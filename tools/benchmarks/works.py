@@ -85,7 +85,7 @@ def generation() -> list[Inputs]:
 
 
 def held_out(name: str) -> Work:
-    return Work(name, lambda: [catalog.HELD_OUT_INPUTS[name]()], [Row(name, 0.9)])
+    return Work(name, lambda: [catalog.HELD_OUT_INPUTS[name](1)], [Row(name, 0.9)])
 
 
 TARGETS = {

@@ -69,4 +69,24 @@ def save_inputs(inputs: Inputs, folder: Path) -> list[str]:
     return [f"{name}={folder / name}.npy" for name in inputs]
 
 
-HELD_OUT_INPUTS: dict[str, Callable[[], Inputs]] = {}
+def _noise(name: str, *row: int) -> Callable[[int], Inputs]:
+    return lambda batch: {name: np.random.default_rng(0).standard_normal((batch, *row), np.float32)}
+
+
+def _words(batch: int) -> Inputs:
+    return {key: text_inputs([128] * batch)[key] for key in ("input_ids", "attention_mask")}
+
+
+# For the models of held_out.py, from a batch size.
+HELD_OUT_INPUTS: dict[str, Callable[[int], Inputs]] = {
+    "alexnet": image_inputs,
+    "squeezenet": image_inputs,
+    "xception": _noise(IMAGE_INPUT, 3, 299, 299),
+    "regnet_y": image_inputs,
+    "mobilevit": _noise(IMAGE_INPUT, 3, 256, 256),
+    "repvit": image_inputs,
+    "electra": _words,
+    "qwen3": _words,
+    "conformer": _noise("input_values", 48000),
+    "ast": _noise("input_values", 512, 128),
+}

@@ -18,7 +18,7 @@ from sklearn.datasets import load_sample_images
 from torchvision.transforms import v2
 from transformers import ViTForImageClassification
 
-from tools.models import catalog
+from tools.models import catalog, held_out
 from tools.models.torch_export import export_with_free_batch
 from tools.models.transformer_export import TRANSFORMER_EXPORTERS
 
@@ -74,10 +74,9 @@ def export_random_mobilenet(path: Path) -> None:
     torch.manual_seed(0)
     model = timm.create_model("mobilenetv2_100.ra_in1k", pretrained=False)
     config = model.pretrained_cfg
+    photos = torch.stack(calibration_photos(config))
     noise = torch.randn(8, *catalog.IMAGE_SHAPE)
-    torch.optim.swa_utils.update_bn(
-        [torch.cat([torch.stack(calibration_photos(config)), noise])], model
-    )
+    torch.optim.swa_utils.update_bn([torch.cat([photos, noise])], model)
 
     description = {"architecture": config["architecture"], "pretrained_cfg": config}
     path.with_suffix(".json").write_text(json.dumps(description, indent=2))
@@ -97,6 +96,8 @@ EXPORTERS: dict[str, Callable[[Path], None]] = {
 for _name, _exporter in TRANSFORMER_EXPORTERS.items():
     EXPORTERS[_name] = partial(_exporter, dynamo=True)
     EXPORTERS[f"{_name}_script"] = partial(_exporter, dynamo=False)
+for _name in held_out.BUILDERS:
+    EXPORTERS[_name] = partial(held_out.export_random, _name)
 
 
 def ensure(name: str) -> Path:

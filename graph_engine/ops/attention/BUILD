@@ -9,6 +9,8 @@ operator_library(
         "attention.cc",
         "core.cc",
         "fused_attention.cc",
+        "padding.cc",
+        "padding.h",
         "rotary.cc",
         "rotary_embedding.cc",
     ],
