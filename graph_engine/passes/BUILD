@@ -107,7 +107,9 @@ cc_test(
         "layout_test.cc",
         "methods_test.cc",
         "pipeline_test.cc",
+        "quantized_test.cc",
         "random_shapes_test.cc",
+        "rows_test.cc",
     ],
     deps = [
         ":pipeline",

@@ -121,6 +121,36 @@ TEST(FuseAttentionTest, KeepsPyTorchsZerosForAFullyMaskedRow) {
             "Transpose Transpose Transpose sluice.Attention Transpose");
 }
 
+TEST(ReadHeadsInPlaceTest, ReadsACacheOfSharedHeadsWithoutACopy) {
+  EXPECT_EQ(AfterAll(R"(graph(q: float32[n,4,1,3], k: float32[n,2,s,3]) {
+    axis = int64[1] {2}
+    copies = int64[5] {1, 1, 2, 1, 1}
+    heads = int64[4] {0, 4, -1, 3}
+    a = Unsqueeze(k, axis)
+    b = Expand(a, copies)
+    values = Reshape(b, heads)
+    keys = Transpose(values) {perm=[0,1,3,2]}
+    scores = MatMul(q, keys)
+    p = Softmax(scores)
+    c = MatMul(p, values)
+    y = Transpose(c) {perm=[0,2,1,3]}
+    return y })"),
+            "sluice.Attention");
+}
+
+TEST(FuseEpiloguesTest, ReachesAGemmBetweenReshapes) {
+  EXPECT_EQ(AfterAll(R"(graph(x: float32[n,3,4]) {
+    w = float32[4,4] {...}
+    flat = int64[2] {-1, 4}
+    tall = int64[3] {-1, 3, 4}
+    a = Reshape(x, flat)
+    b = Gemm(a, w)
+    c = Reshape(b, tall)
+    y = Add(c, x)
+    return y })"),
+            "sluice.Linear");
+}
+
 std::string AfterProduct(std::string_view rest) {
   return After({UseLinear, FuseEpilogues}, Substitute(R"(graph(x: float32[n,4], row: float32[4]) {
     w = float32[4,4] {...}

@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <vector>
 
+#include "runtime/kernels/byte_pool.h"
 #include "runtime/kernels/integer_gemm.h"
 #include "runtime/kernels/quantize.h"
 #include "runtime/kernels/testing.h"
+#include "runtime/kernels/window_testing.h"
 
 namespace sluice::kernels {
 namespace {
@@ -21,9 +23,8 @@ std::vector<uint8_t> Bytes(Random& random, int64_t count) {
 
 template <typename T>
 std::vector<T> Multiply(IntegerGemmProblem p, const ByteMatrix& b, ThreadPool& pool) {
-  const int64_t depth = RoundUp(b.rows, 2);
-  std::vector<int8_t> packed(depth * RoundUp(b.columns, kWidestBytePanel));
-  std::vector<int16_t> scratch(pool.threads() * kWidenedRows * depth);
+  std::vector<int8_t> packed(PackedDepth(b.rows) * RoundUp(b.columns, kWidestBytePanel));
+  std::vector<int16_t> scratch(pool.threads() * kWidenedRows * WidenedDepth(b.rows));
   std::vector<T> out(p.a.rows * b.columns);
   PackBytes(b, p.b_columns.dtype, packed.data());
   p.b = packed.data();
@@ -81,8 +82,73 @@ TEST_P(IntegerTest, ProductsMatchThePlainLoopExactly) {
       const float scale = p.a_rows.Scale(r) * p.b_columns.Scale(c);
       ASSERT_EQ(integers[i], sum) << "trial " << trial;
       ASSERT_EQ(floats[i], sum * scale + scales[c]);
-      ASSERT_EQ(bytes[i],
-                std::clamp<float>(std::rint(sum * (scale / out_scale)) + zero_points[0], 0, 255));
+      const float quotient = sum * (scale / out_scale) + scales[c] / out_scale;
+      ASSERT_EQ(bytes[i], std::clamp<float>(std::rint(quotient) + zero_points[0], 0, 255));
+    }
+  }
+}
+
+TEST_P(IntegerTest, PatchesArePaddedWithTheZeroPoint) {
+  for (int trial = 0; trial < 30; ++trial) {
+    const ImageWindow w = RandomWindow(random, random.Integer(1, 70));
+    const int64_t depth = w.y.taps * w.x.taps * w.channels;
+    const auto images = Bytes(random, InputSize(w));
+    const auto weights = Bytes(random, depth * 3);
+    const auto zero_point = Bytes(random, 1);
+    std::vector<uint8_t> patches(Pixels(w) * depth, zero_point[0]);
+    for (int64_t pixel = 0; pixel < Pixels(w); ++pixel) {
+      ForEachTap(w, pixel, [&](int64_t source, int64_t tap) {
+        std::copy_n(&images[source * w.channels], w.channels,
+                    &patches[pixel * depth + tap * w.channels]);
+      });
+    }
+    const auto product = [&](const uint8_t* a, const ImageWindow* window) {
+      const Quantization q = {.dtype = trial % 2 ? DType::kInt8 : DType::kUint8,
+                              .zero_points = zero_point.data()};
+      return Multiply<int32_t>({.a = {a, Pixels(w), depth, depth}, .window = window, .a_rows = q},
+                               {weights.data(), depth, 3, 3}, pool);
+    };
+    ASSERT_EQ(product(images.data(), &w), product(patches.data(), nullptr));
+  }
+}
+
+TEST_P(IntegerTest, AResidualIsAddedToTheQuantisedProductAndThenClamped) {
+  constexpr int64_t kColumns = 70;
+  const auto a = Bytes(random, 9);
+  const auto b = Bytes(random, kColumns);
+  const auto residual = Bytes(random, 9 * kColumns);
+  const float scales[] = {64, 16, 128};
+  const uint8_t zero_point = 200;
+  const auto of = [&](int i) { return Quantization{DType::kUint8, scales + i, 0, &zero_point}; };
+  const auto quantize = [&](float x, int i) {
+    return std::clamp<float>(std::rint(x / scales[i]) + zero_point, 0, 255);
+  };
+  const auto out = Multiply<uint8_t>({.a = {a.data(), 9, 1, 1},
+                                      .b_columns = {DType::kInt8},
+                                      .byte_residual = {residual.data(), of(1), of(0)},
+                                      .activation = {.alpha = -9000},
+                                      .out_rows = of(2)},
+                                     {b.data(), 1, kColumns, kColumns}, pool);
+  for (int64_t i = 0; i < std::ssize(out); ++i) {
+    const float product = quantize(a[i / kColumns] * static_cast<int8_t>(b[i % kColumns]), 0);
+    const float sum = (product - zero_point) * scales[0] + (residual[i] - zero_point) * scales[1];
+    ASSERT_EQ(out[i], quantize(std::max(sum, -9000.F), 2));
+  }
+}
+
+TEST_P(IntegerTest, PoolingFindsTheLargestByte) {
+  for (int trial = 0; trial < 20; ++trial) {
+    const ImageWindow w = RandomWindow(random, random.Integer(1, 70));
+    const Quantization q = {trial % 2 ? DType::kInt8 : DType::kUint8};
+    const auto in = Bytes(random, InputSize(w));
+    std::vector<uint8_t> out(Pixels(w) * w.channels);
+    MaxPoolBytes(w, q.is_signed(), in.data(), out.data(), pool);
+    for (int64_t i = 0; i < std::ssize(out); ++i) {
+      int32_t largest = LimitsOf(q.dtype).lowest;
+      ForEachTap(w, i / w.channels, [&](int64_t source, int64_t /*tap*/) {
+        largest = std::max(largest, q.Integer(in[source * w.channels + i % w.channels]));
+      });
+      ASSERT_EQ(q.Integer(out[i]), largest);
     }
   }
 }

@@ -78,54 +78,58 @@ TEST_P(NormalizeTest, LayerNormMatchesThePlainLoopAtAnyMean) {
   }
 }
 
-std::vector<float> Attend(AttentionProblem problem, ThreadPool& pool) {
+std::vector<float> Attend(GroupedAttentionProblem problem, const Weighting& weighting,
+                          ThreadPool& pool) {
   const AttentionShape& s = problem.shape;
+  const AttentionWorkspace workspace(s);
   std::vector<float> out(s.batch * s.queries * s.heads * s.value_size, kNan);
-  std::vector<float> scratch(AttentionScratchBytes(s, pool.threads()) / sizeof(float), kNan);
-  problem.out = out.data();
-  Attention(problem, scratch.data(), pool);
+  std::vector<float> scratch(pool.threads() * workspace.rows * workspace.columns, kNan);
+  problem.out = Heads::SideBySide(out.data(), s.queries, s.heads * s.value_size, s.value_size);
+  Attention(problem, weighting, scratch.data(), pool);
   return out;
 }
 
-std::vector<double> PlainWeights(const AttentionProblem& p, int64_t item, int64_t query,
-                                 int64_t head) {
+std::vector<double> PlainWeights(const GroupedAttentionProblem& p, const Weighting& w, int64_t item,
+                                 int64_t query, int64_t head) {
   const AttentionShape& s = p.shape;
-  const float* q = p.query + ((item * s.queries + query) * s.heads + head) * s.key_size;
+  const float* q = p.query.Row(item, head, query);
   std::vector<double> scores(s.keys);
   for (int64_t key = 0; key < s.keys; ++key) {
-    const float* k = p.key + ((item * s.keys + key) * s.heads + head) * s.key_size;
-    scores[key] = p.scale * std::inner_product(q, q + s.key_size, k, 0.);
-    const auto& strides = p.mask_strides;
-    if (p.mask) scores[key] += p.mask[item * strides[0] + query * strides[2] + key * strides[3]];
+    scores[key] = w.scale * std::inner_product(q, q + s.key_size, p.key.Row(item, head, key), 0.);
+    const auto& strides = w.mask_strides;
+    if (w.mask) scores[key] += w.mask[item * strides[0] + query * strides[2] + key * strides[3]];
   }
   return PlainSoftmax(scores);
 }
 
 TEST_P(NormalizeTest, AttentionMatchesThePlainLoopWithTheSameBitsOnAnyThreads) {
   for (int trial = 0; trial < 30; ++trial) {
-    const AttentionShape s = {random.Integer(1, 2),  random.Integer(1, 4),  random.Integer(1, 60),
-                              random.Integer(1, 70), random.Integer(1, 40), random.Integer(1, 40)};
-    const std::vector<float> q = random.Floats(s.batch * s.queries * s.heads * s.key_size);
-    const std::vector<float> k = random.Floats(s.batch * s.keys * s.heads * s.key_size);
-    const std::vector<float> v = random.Floats(s.batch * s.keys * s.heads * s.value_size);
+    const AttentionShape s = {
+        random.Integer(1, 2),  random.Integer(1, 4),  random.Integer(1, trial % 2 ? 60 : 5),
+        random.Integer(1, 70), random.Integer(1, 40), random.Integer(1, 90)};
+    std::vector<float> q = random.Floats(s.batch * s.queries * s.heads * s.key_size);
+    std::vector<float> k = random.Floats(s.batch * s.keys * s.heads * s.key_size);
+    std::vector<float> v = random.Floats(s.batch * s.keys * s.heads * s.value_size);
     std::vector<float> mask = random.Floats(s.batch * s.queries * s.keys);
     if (s.keys > 1) mask[0] = -kInf;
-    const AttentionProblem problem = {
+    const GroupedAttentionProblem problem = {
         .shape = s,
-        .query = q.data(),
-        .key = k.data(),
-        .value = v.data(),
+        .key_heads = s.heads,
+        .query = Heads::SideBySide(q.data(), s.queries, s.heads * s.key_size, s.key_size),
+        .key = Heads::Stacked(k.data(), s.heads, s.keys, s.key_size),
+        .value = Heads::SideBySide(v.data(), s.keys, s.heads * s.value_size, s.value_size)};
+    const Weighting weighting = {
         .scale = 0.25F,
         .mask = trial % 3 > 0 ? mask.data() : nullptr,
         .mask_strides = {s.queries * s.keys, 0, trial % 3 == 1 ? s.keys : 0, 1}};
-    const std::vector<float> out = Attend(problem, pool);
-    ASSERT_EQ(out, Attend(problem, ThreadPool::Serial()));
+    const std::vector<float> out = Attend(problem, weighting, pool);
+    ASSERT_EQ(out, Attend(problem, weighting, ThreadPool::Serial()));
 
     for (int64_t row = 0; row < s.batch * s.queries * s.heads; ++row) {
       const int64_t item = row / s.heads / s.queries;
       const int64_t head = row % s.heads;
       const std::vector<double> weights =
-          PlainWeights(problem, item, row / s.heads % s.queries, head);
+          PlainWeights(problem, weighting, item, row / s.heads % s.queries, head);
       for (int64_t i = 0; i < s.value_size; ++i) {
         double exact = 0;
         for (int64_t key = 0; key < s.keys; ++key) {
