@@ -1,7 +1,5 @@
 #include "profiling/machine.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <fstream>
@@ -74,6 +72,20 @@ std::string CpuName() {
   return "unknown";
 }
 
+// Zero if it is not known. On AMD's CPUs, sysconf gives the sum over a socket's separate caches.
+int64_t CacheBytes(int level) {
+  for (int index = 0;; ++index) {
+    const std::string folder = absl::StrCat("/sys/devices/system/cpu/cpu0/cache/index", index);
+    int found = 0;
+    int64_t kibibytes = 0;
+    std::string type;
+    if (!(std::ifstream(folder + "/level") >> found)) return 0;
+    std::ifstream(folder + "/type") >> type;
+    std::ifstream(folder + "/size") >> kibibytes;
+    if (found == level && type != "Instruction") return kibibytes << 10;
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<Machine> MeasureMachine(ThreadPool& pool, int64_t footprint) {
@@ -86,9 +98,8 @@ absl::StatusOr<Machine> MeasureMachine(ThreadPool& pool, int64_t footprint) {
   }
 
   // Each core has its own first two caches, and shares the third. A size may be unknown.
-  const MemoryLevel caches[] = {{"L1", cores * sysconf(_SC_LEVEL1_DCACHE_SIZE)},
-                                {"L2", cores * sysconf(_SC_LEVEL2_CACHE_SIZE)},
-                                {"L3", sysconf(_SC_LEVEL3_CACHE_SIZE)}};
+  const MemoryLevel caches[] = {
+      {"L1", cores * CacheBytes(1)}, {"L2", cores * CacheBytes(2)}, {"L3", CacheBytes(3)}};
   int64_t nearer = 0;
   for (MemoryLevel cache : caches) {
     if (cache.bytes <= nearer) continue;

@@ -2,6 +2,7 @@
 #ifndef SLUICE_GRAPH_ENGINE_EXECUTOR_RESULT_MEMORY_H_
 #define SLUICE_GRAPH_ENGINE_EXECUTOR_RESULT_MEMORY_H_
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -21,7 +22,9 @@ class ResultMemory {
       if (recent.use_count() != 1) continue;
       // Unlike reading the count, raising it orders this thread after the buffer's last user.
       std::shared_ptr<Buffer> buffer = recent;
-      SLUICE_RETURN_IF_ERROR(buffer->Reserve(size));
+      // A result that grows, as a cache of keys does, would otherwise get new pages on every run.
+      const int64_t roomy = buffer->size() + buffer->size() / 2;
+      SLUICE_RETURN_IF_ERROR(buffer->Reserve(size > buffer->size() ? std::max(size, roomy) : size));
       return buffer;
     }
     SLUICE_ASSIGN_OR_RETURN(Buffer fresh, Buffer::Allocate(size));

@@ -22,6 +22,7 @@ cc_library(
 cc_library(
     name = "passes",
     srcs = [
+        "chain_convolutions.cc",
         "expand_batch_norm.cc",
         "fold_constants.cc",
         "fuse_activations.cc",

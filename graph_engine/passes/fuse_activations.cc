@@ -4,7 +4,7 @@
 //          x * 0.5 * (1 + Tanh(sqrt(2/pi) * (x + 0.044715 * x^3)))
 //   Silu   x * Sigmoid(x)
 //
-// The three factors of a Gelu come in any order.
+// The three factors of a Gelu come in any order. A square becomes a Mul, which has a vector kernel.
 #include <algorithm>
 #include <array>
 #include <string>
@@ -54,6 +54,10 @@ Value* FuseGelu(Rewriter& rewriter, const Node& node, const Node& inner, Value* 
 }
 
 Value* Fuse(Rewriter& rewriter, const Node& node) {
+  if (node.op == "Pow" && ScalarOf(node.input(1)) == 2.F &&
+      SameDims(node.input(0), node.output())) {
+    return rewriter.Emit("Mul", {node.input(0), node.input(0)});
+  }
   return EitherOrder(node.op == "Mul" ? &node : nullptr, [&](Value* a, Value* b) -> Value* {
     if (const Node* sigmoid = SoleProducer(a, "Sigmoid"); sigmoid && sigmoid->input(0) == b) {
       return rewriter.Emit("sluice.Silu", {b});

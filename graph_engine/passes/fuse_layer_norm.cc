@@ -3,7 +3,8 @@
 //   d = x - mean(x)
 //   y = d / sqrt(mean(d^2) + epsilon) * scale + bias
 //
-// The division becomes a LayerNormalization, which then takes in the scale and the bias.
+// The division becomes a LayerNormalization, which then takes in the scale and the bias. Without
+// the mean, and as a division or as a product with a reciprocal, it is an RMSNormalization.
 #include <algorithm>
 #include <vector>
 
@@ -28,20 +29,27 @@ bool IsSquareOf(const Value* square, const Value* x) {
   return pow && pow->input(0) == x && ScalarOf(pow->input(1)) == 2.F && SameDims(square, x);
 }
 
-Value* FuseDivision(Rewriter& rewriter, const Node& div) {
-  const Node* centre = Producer(div.input(0), "Sub");
-  const Node* root = Producer(div.input(1), "Sqrt");
-  if (!centre || !root) return nullptr;
-  Value* x = centre->input(0);
-  const std::optional<WithScalar> variance = AsShifted(root->input(0));
-  if (!variance || MeanOf(centre->input(1)) != x ||
-      !IsSquareOf(MeanOf(variance->x), centre->output()) || !x->type.dim(-1).is_constant()) {
-    return nullptr;
-  }
-  const int64_t size = x->type.dim(-1).value();
-  if (size > kMaxVectorSize) return nullptr;
-  Value* ones = rewriter.Constant(Tensor::From({size}, std::vector<float>(size, 1)));
-  return rewriter.Emit("LayerNormalization", {x, ones}, {{"epsilon", variance->scalar}});
+// What `value` is 1 over.
+Value* DivisorOf(const Value* value) {
+  if (const Node* reciprocal = Producer(value, "Reciprocal")) return reciprocal->input(0);
+  const Node* div = Producer(value, "Div");
+  return div && ScalarOf(div->input(0)) == 1.F && SameDims(value, div->input(1)) ? div->input(1)
+                                                                                 : nullptr;
+}
+
+Value* FuseDivision(Rewriter& rewriter, Value* dividend, const Value* divisor) {
+  const Node* root = Producer(divisor, "Sqrt");
+  const std::optional<WithScalar> variance = root ? AsShifted(root->input(0)) : std::nullopt;
+  if (!variance || !IsSquareOf(MeanOf(variance->x), dividend)) return nullptr;
+  const Dim& size = dividend->type.dim(-1);
+  if (!size.is_constant() || size.value() > kMaxVectorSize) return nullptr;
+  const Node* centre = Producer(dividend, "Sub");
+  const bool centred = centre && MeanOf(centre->input(1)) == centre->input(0);
+  Value* ones =
+      rewriter.Constant(Tensor::From({size.value()}, std::vector<float>(size.value(), 1)));
+  return rewriter.Emit(centred ? "LayerNormalization" : "RMSNormalization",
+                       {centred ? centre->input(0) : dividend, ones},
+                       {{"epsilon", variance->scalar}});
 }
 
 bool IsAllOnes(const Value* value) {
@@ -52,6 +60,7 @@ bool IsAllOnes(const Value* value) {
 Value* FuseAffine(Rewriter& rewriter, const Node& node) {
   return EitherOrder(&node, [&](Value* y, Value* constant) -> Value* {
     const Node* norm = SoleProducer(y, "LayerNormalization");
+    if (!norm && node.op == "Mul") norm = SoleProducer(y, "RMSNormalization");
     if (!norm || norm->input(2) || norm->outputs.size() > 1) return nullptr;
     if (node.op == "Mul" && !IsAllOnes(norm->input(1))) return nullptr;
     const std::optional<Tensor> vector = AsLastAxisVector(constant, y);
@@ -63,7 +72,11 @@ Value* FuseAffine(Rewriter& rewriter, const Node& node) {
 }
 
 Value* Fuse(Rewriter& rewriter, const Node& node) {
-  if (node.op == "Div") return FuseDivision(rewriter, node);
+  if (node.op == "Div") return FuseDivision(rewriter, node.input(0), node.input(1));
+  Value* fused = EitherOrder(node.op == "Mul" ? &node : nullptr, [&](Value* x, Value* factor) {
+    return FuseDivision(rewriter, x, DivisorOf(factor));
+  });
+  if (fused) return fused;
   return node.op == "Mul" || node.op == "Add" ? FuseAffine(rewriter, node) : nullptr;
 }
 

@@ -14,8 +14,8 @@ bool Pays(const Node& node) {
   const bool is_conv = node.op == "sluice.Conv";
   if ((!is_conv && node.op != "sluice.Linear") || !node.output()->type.has_rank()) return false;
   const Tensor& weights = node.input(1)->constant();
-  if (is_conv &&
-      (weights.dim(2) * weights.dim(3) != 1 || node.attribute<int64_t>("group", 1) != 1)) {
+  if (is_conv && (weights.size() != weights.dim(0) * weights.dim(1) ||
+                  node.attribute<int64_t>("group", 1) != 1)) {
     return false;
   }
   const bool outputs_first = is_conv || node.attribute<int64_t>("transB", 0) != 0;

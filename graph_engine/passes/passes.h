@@ -32,6 +32,7 @@ absl::StatusOr<bool> FuseQuantizers(Graph& graph);
 absl::StatusOr<bool> ReadHeadsInPlace(Graph& graph);
 absl::StatusOr<bool> SkipUnreadRows(Graph& graph);
 absl::StatusOr<bool> UseWinograd(Graph& graph);
+absl::StatusOr<bool> ChainConvolutions(Graph& graph);
 // Fails unless that input is a mask that something can be skipped by.
 absl::StatusOr<bool> SkipPadding(Graph& graph, std::string_view mask_name);
 // It leaves the nodes of those names alone.

@@ -47,6 +47,7 @@ constexpr Pass kStandardPasses[] = {
     {"read_heads_in_place", ReadHeadsInPlace},
     {"skip_unread_rows", SkipUnreadRows},
     {"use_winograd", UseWinograd},
+    {"chain_convolutions", ChainConvolutions},
 };
 
 // Repeating is an optimisation, so it may stop early.

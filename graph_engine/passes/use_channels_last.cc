@@ -1,6 +1,8 @@
 // Lays images out as [batch, height, width, channels], in which a convolution is a matrix product
 // and the other windows are vectorised over channels.
 //
+// Sequences likewise become [batch, length, channels].
+//
 // Each convolution and pool is replaced by its channels-last form between two Transposes. The one
 // after it is pushed on through element-wise nodes, until the next convolution cancels it.
 #include <algorithm>
@@ -16,26 +18,37 @@
 namespace sluice {
 namespace {
 
-Shape ToLastPerm() { return {0, 2, 3, 1}; }
-Shape ToFirstPerm() { return {0, 3, 1, 2}; }
+Shape ToLastPerm(int64_t rank) { return rank == 4 ? Shape{0, 2, 3, 1} : Shape{0, 2, 1}; }
+Shape ToFirstPerm(int64_t rank) { return rank == 4 ? Shape{0, 3, 1, 2} : Shape{0, 2, 1}; }
+
+bool IsImage(const Value* value) { return HasRank(value, 3) || HasRank(value, 4); }
 
 // The channels-last value that `value` was converted from.
 Value* ChannelsLastSource(const Value* value) {
   const Node* transpose = Producer(value, "Transpose");
-  return Permutation(transpose) == ToFirstPerm() ? transpose->input(0) : nullptr;
+  return IsImage(value) && Permutation(transpose) == ToFirstPerm(value->type.rank())
+             ? transpose->input(0)
+             : nullptr;
 }
 
-Value* ToLast(Rewriter& rewriter, Value* value) {
+// A constant may have less than that rank.
+Value* ToLast(Rewriter& rewriter, Value* value, int64_t rank) {
   if (Value* source = ChannelsLastSource(value)) return source;
   if (value->is_constant()) {
     Shape shape = value->constant().shape();
-    shape.insert(shape.begin(), 4 - shape.size(), 1);
+    shape.insert(shape.begin(), rank - shape.size(), 1);
     value = rewriter.Constant(value->constant().Reshaped(shape));
   }
-  return rewriter.EmitGlue(value, ToLastPerm());
+  return rewriter.EmitGlue(value, ToLastPerm(rank));
 }
 
-Value* ToFirst(Rewriter& rewriter, Value* value) { return rewriter.EmitGlue(value, ToFirstPerm()); }
+Value* ToLast(Rewriter& rewriter, Value* value) {
+  return ToLast(rewriter, value, value->type.rank());
+}
+
+Value* ToFirst(Rewriter& rewriter, Value* value) {
+  return rewriter.EmitGlue(value, ToFirstPerm(value->type.rank()));
+}
 
 // Empty weights may state any number of filters, and packing would walk through them all.
 bool CanPackWeights(const Node& conv) {
@@ -43,7 +56,7 @@ bool CanPackWeights(const Node& conv) {
 }
 
 bool HasChannelsLastForm(const Node& node) {
-  if (!HasRank(node.input(0), 4)) return false;
+  if (!IsImage(node.input(0)) || !IsImage(node.output())) return false;
   if (node.op == "Conv") return CanPackWeights(node);
   if (node.op == "MaxPool" || node.op == "AveragePool") return true;
   // These read their input once, which is not worth a transpose.
@@ -53,19 +66,24 @@ bool HasChannelsLastForm(const Node& node) {
 
 bool IsSpatialMean(const Node& node) {
   return node.op == "ReduceMean" && ChannelsLastSource(node.input(0)) &&
-         ReducedAxes(node) == Shape{2, 3};
+         ReducedAxes(node) == (HasRank(node.input(0), 4) ? Shape{2, 3} : Shape{2});
 }
 
 bool CanFollowLayout(const Node& node) {
   constexpr std::string_view kOperators[] = {"Add", "Sub", "Mul",   "Div",    "Max",
                                              "Min", "Sum", "PRelu", "Concat", "Clip"};
-  const auto is_small_constant = [](const Value* v) {
-    return !v || (v->is_constant() && v->type.rank() <= 4);
+  if (!IsImage(node.output())) return false;
+  const int64_t rank = node.output()->type.rank();
+  const auto is_converted = [&](const Value* v) {
+    return HasRank(v, rank) && ChannelsLastSource(v);
   };
-  return std::ranges::any_of(node.inputs, ChannelsLastSource) &&
-         std::ranges::all_of(
-             node.inputs,
-             [&](Value* v) { return ChannelsLastSource(v) || is_small_constant(v); }) &&
+  // One pixel, such as the gates of a squeeze and excitation, is the same in both layouts.
+  const auto is_cheap = [&](const Value* v) {
+    return !v || v->is_constant() || is_converted(v) ||
+           (HasRank(v, rank) && Product(std::span(*v->type.dims).subspan(2)) == 1);
+  };
+  return std::ranges::any_of(node.inputs, is_converted) &&
+         std::ranges::all_of(node.inputs, is_cheap) &&
          (std::ranges::count(kOperators, node.op) > 0 || AsActivation(node));
 }
 
@@ -81,21 +99,35 @@ bool PoolsBytes(const Node& node) {
 
 Value* FollowLayout(Rewriter& rewriter, const Node& node) {
   std::vector<Value*> inputs = node.inputs;
+  const int64_t rank = node.output()->type.rank();
   for (Value*& input : inputs) {
     if (input && !IsOneNumber(input) && !(input->is_constant() && input->constant().size() == 1)) {
-      input = ToLast(rewriter, input);
+      input = ToLast(rewriter, input, rank);
     }
   }
   Attributes attributes = node.attributes;
   if (node.op == "Concat") {
-    attributes["axis"] = ToFirstPerm()[FromFront(node.attribute<int64_t>("axis", 0), 4)];
+    attributes["axis"] = ToFirstPerm(rank)[FromFront(node.attribute<int64_t>("axis", 0), rank)];
   }
   return ToFirst(rewriter, rewriter.Emit(node.op, inputs, attributes));
 }
 
+Value* ConvertPad(Rewriter& rewriter, const Node& node) {
+  Value* source = ChannelsLastSource(node.input(0));
+  const std::optional<Shape> pads = node.input(1)->type.StaticIntegers();
+  if (!source || !pads || node.input(3) || !IsImage(node.output())) return nullptr;
+  const int64_t rank = source->type.rank();
+  Shape moved;
+  for (const int64_t side : {int64_t{0}, rank}) {
+    for (const int64_t axis : ToLastPerm(rank)) moved.push_back((*pads)[side + axis]);
+  }
+  return ToFirst(rewriter, rewriter.Emit("Pad", {source, rewriter.Integers(moved), node.input(2)},
+                                         node.attributes));
+}
+
 Value* ConvertFusedConv(Rewriter& rewriter, const Node& node) {
   Value* residual = node.input(3);
-  if (!HasRank(node.input(0), 4) || !CanPackWeights(node) || (residual && !HasRank(residual, 4))) {
+  if (!HasRank(node.output(), 4) || !CanPackWeights(node) || (residual && !HasRank(residual, 4))) {
     return nullptr;
   }
   AttributeReader given(node.attributes);
@@ -116,9 +148,10 @@ Value* Convert(Rewriter& rewriter, const Node& node) {
     return ToFirst(rewriter, rewriter.Emit("sluice." + node.op, inputs, node.attributes));
   }
   if (node.op == "com.microsoft::FusedConv") return ConvertFusedConv(rewriter, node);
+  if (node.op == "Pad") return ConvertPad(rewriter, node);
   if (IsSpatialMean(node)) {
     Value* mean = rewriter.Emit("sluice.GlobalAveragePool", {ToLast(rewriter, node.input(0))});
-    return HasRank(node.output(), 4) ? ToFirst(rewriter, mean) : rewriter.Emit("Flatten", {mean});
+    return IsImage(node.output()) ? ToFirst(rewriter, mean) : rewriter.Emit("Flatten", {mean});
   }
   return CanFollowLayout(node) ? FollowLayout(rewriter, node) : nullptr;
 }

@@ -117,7 +117,9 @@ void AddCall(const Plan& plan, const Step& step, Tensors in, Tensors out, StepPr
   int64_t other_bytes = 0;
   for (size_t i = 0; i < in.size(); ++i) {
     if (!in.has(i)) continue;
-    (plan.values[step.inputs[i]].is_constant ? constant_bytes : other_bytes) += in[i].byte_size();
+    const Tensor& read =
+        i < step.packed.size() && step.packed[i].has_data() ? step.packed[i] : in[i];
+    (plan.values[step.inputs[i]].is_constant ? constant_bytes : other_bytes) += read.byte_size();
   }
   for (size_t i = 0; i < out.size(); ++i) other_bytes += out[i].byte_size();
   const Work work = step.op->WorkOf(in, out, step.packed);

@@ -93,6 +93,19 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "conv_chain",
+    srcs = ["conv_chain.cc"],
+    hdrs = ["conv_chain.h"],
+    deps = [
+        ":conv",
+        "//runtime/base:status",
+        "//runtime/tensor",
+        "//runtime/threads",
+        "//third_party:absl",
+    ],
+)
+
 kernel_library(
     name = "short_gemm",
     dot_products = True,

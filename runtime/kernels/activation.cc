@@ -9,9 +9,11 @@
 HWY_BEFORE_NAMESPACE();
 namespace sluice::kernels::HWY_NAMESPACE {
 
-// x / (1 + e^-y)
+// x / (1 + e^-y), or for a negative y, x e^y / (1 + e^y)
 HWY_INLINE Vector TimesSigmoid(Vector x, Vector y) {
-  return hn::Div(x, hn::Add(Splat(1), Exp(hn::Neg(y))));
+  const Vector power = ExpOfNegative(hn::Neg(hn::Abs(y)));
+  return hn::Div(hn::IfThenElse(hn::Lt(y, Splat(0)), hn::Mul(x, power), x),
+                 hn::Add(Splat(1), power));
 }
 
 // x * (1 + y) / 2

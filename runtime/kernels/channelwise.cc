@@ -13,8 +13,16 @@
 HWY_BEFORE_NAMESPACE();
 namespace sluice::kernels::HWY_NAMESPACE {
 
+// What each channel takes from a pixel: itself.
+struct OwnChannel {
+  HWY_INLINE static int64_t terms() { return 1; }
+  HWY_INLINE static auto Picker(int64_t /*term*/) {
+    return [](Vector x) HWY_ATTR { return x; };
+  }
+};
+
 // A reduction says how one vector of channels starts, takes in a tap, and ends.
-struct Convolving {
+struct Convolving : OwnChannel {
   const float* weights;
   const float* bias;
   const float* residual;
@@ -37,8 +45,21 @@ struct Convolving {
   }
 };
 
+// Each channel takes every one of its group in turn.
+struct GroupConvolving : Convolving {
+  int32_t group_size;
+
+  HWY_INLINE int64_t terms() const { return group_size; }
+  HWY_INLINE auto Picker(int64_t term) const {
+    const hn::ScalableTag<int32_t> lanes;
+    const auto firsts = hn::And(hn::Iota(lanes, 0), hn::Set(lanes, -group_size));
+    const auto picks = hn::IndicesFromVec(kFloats, hn::Add(firsts, hn::Set(lanes, term)));
+    return [picks](Vector x) HWY_ATTR { return hn::TableLookupLanes(x, picks); };
+  }
+};
+
 template <bool kMax>
-struct Pooler {
+struct Pooler : OwnChannel {
   template <typename Access>
   HWY_INLINE Vector Start(int64_t /*channel*/, Access /*access*/) const {
     return Splat(kMax ? -std::numeric_limits<float>::infinity() : 0);
@@ -78,22 +99,26 @@ HWY_INLINE void ReduceTile(const ImageWindow& window, const Reduction& reduction
     const Vector start = reduction.Start(channel + v * kLanes, access);
     for (int p = 0; p < kPixels; ++p) sums[v][p] = start;
   }
-  for (int64_t line = 0; line < stretch.lines; ++line) {
-    const float* in = stretch.in + line * line_step + channel;
-    int64_t weight_offset = stretch.weight_offset + line * window.x.taps * channels + channel;
-    HWY_UNROLL(1)
-    for (int64_t column = 0; column < stretch.columns; ++column) {
-      HWY_UNROLL(kVectors)
-      for (int v = 0; v < kVectors; ++v) {
-        const Vector weight = reduction.Weight(weight_offset + v * kLanes, access);
-        HWY_UNROLL(kPixels)
-        for (int p = 0; p < kPixels; ++p) {
-          sums[v][p] =
-              reduction.Add(sums[v][p], access.Load(in + p * pixel_step + v * kLanes), weight);
+  for (int64_t term = 0; term < reduction.terms(); ++term) {
+    const auto pick = reduction.Picker(term);
+    for (int64_t line = 0; line < stretch.lines; ++line) {
+      const float* in = stretch.in + line * line_step + channel;
+      int64_t weight_offset = stretch.weight_offset +
+                              (term * window.y.taps + line) * window.x.taps * channels + channel;
+      HWY_UNROLL(1)
+      for (int64_t column = 0; column < stretch.columns; ++column) {
+        HWY_UNROLL(kVectors)
+        for (int v = 0; v < kVectors; ++v) {
+          const Vector weight = reduction.Weight(weight_offset + v * kLanes, access);
+          HWY_UNROLL(kPixels)
+          for (int p = 0; p < kPixels; ++p) {
+            sums[v][p] = reduction.Add(sums[v][p],
+                                       pick(access.Load(in + p * pixel_step + v * kLanes)), weight);
+          }
         }
+        in += column_step;
+        weight_offset += channels;
       }
-      in += column_step;
-      weight_offset += channels;
     }
   }
   HWY_UNROLL(kPixels)
@@ -226,14 +251,18 @@ void ConvolveNarrowLine(const ImageWindow& window, const Convolving& reduction, 
   }
 }
 
-void ConvolveLines(const ImageWindow& window, const float* in, const float* weights,
-                   const Epilogue& epilogue, float* out, Range lines) {
+int64_t Lanes() { return kLanes; }
+
+void ConvolveLines(const ImageWindow& window, int32_t group_size, const float* in,
+                   const float* weights, const Epilogue& epilogue, float* out, Range lines) {
   const Activation clamp = epilogue.activation.ClampPart();
-  const Convolving reduction = {weights, epilogue.bias, epilogue.residual, Splat(clamp.alpha),
-                                Splat(clamp.beta)};
+  const Convolving reduction = {
+      {}, weights, epilogue.bias, epilogue.residual, Splat(clamp.alpha), Splat(clamp.beta)};
   const int64_t size = window.x.output * window.channels;
   for (int64_t line = lines.begin; line < lines.end; ++line) {
-    if (IsNarrow(window.x)) {
+    if (group_size > 1) {
+      ReduceLine(window, GroupConvolving{reduction, group_size}, false, in, out, line);
+    } else if (IsNarrow(window.x)) {
       ConvolveNarrowLine(window, reduction, in, out, line);
     } else {
       ReduceLine(window, reduction, false, in, out, line);
@@ -262,6 +291,7 @@ HWY_AFTER_NAMESPACE();
 namespace sluice::kernels {
 namespace {
 
+HWY_EXPORT(Lanes);
 HWY_EXPORT(ConvolveLines);
 HWY_EXPORT(PoolLines);
 
@@ -275,10 +305,14 @@ void ForLines(const ImageWindow& window, ThreadPool& pool,
 
 }  // namespace
 
-void DepthwiseConv(const ImageWindow& window, const float* in, const float* weights,
-                   const Epilogue& epilogue, float* out, ThreadPool& pool) {
+bool FitsDepthwise(int64_t group_size) {
+  return group_size > 0 && HWY_DYNAMIC_DISPATCH(Lanes)() % group_size == 0;
+}
+
+void DepthwiseConv(const ImageWindow& window, int64_t group_size, const float* in,
+                   const float* weights, const Epilogue& epilogue, float* out, ThreadPool& pool) {
   ForLines(window, pool, [&](Range lines, int /*thread*/) {
-    HWY_DYNAMIC_DISPATCH(ConvolveLines)(window, in, weights, epilogue, out, lines);
+    HWY_DYNAMIC_DISPATCH(ConvolveLines)(window, group_size, in, weights, epilogue, out, lines);
   });
 }
 

@@ -1,5 +1,5 @@
-// Windows that treat each channel by itself: depthwise convolution and pooling. Images are laid out
-// as [batch, height, width, channels].
+// Windows that treat each channel, or each small group, by itself: depthwise convolution and
+// pooling. Images are laid out as [batch, height, width, channels].
 #ifndef SLUICE_RUNTIME_KERNELS_CHANNELWISE_H_
 #define SLUICE_RUNTIME_KERNELS_CHANNELWISE_H_
 
@@ -11,9 +11,12 @@
 
 namespace sluice::kernels {
 
-// `weights` is [window height, window width, channels].
-void DepthwiseConv(const ImageWindow& window, const float* in, const float* weights,
-                   const Epilogue& epilogue, float* out, ThreadPool& pool);
+// Whether groups of this many channels, in and out, lie within vectors.
+bool FitsDepthwise(int64_t group_size);
+
+// `weights` is [channels of a group, window height, window width, channels].
+void DepthwiseConv(const ImageWindow& window, int64_t group_size, const float* in,
+                   const float* weights, const Epilogue& epilogue, float* out, ThreadPool& pool);
 
 enum class Pooling : uint8_t {
   kMax,            // NaN if any element is.

@@ -58,6 +58,10 @@ RowSource Patches(const ImageWindow& window, const float* in, int64_t channels) 
 
 }  // namespace
 
+bool Convolution::is_depthwise() const {
+  return inputs_ == outputs_ && (inputs_ == 1 || (groups_ > 1 && FitsDepthwise(inputs_)));
+}
+
 std::optional<WinogradConvolution> Convolution::winograd() const {
   if (method_ != Method::kWinograd2 && method_ != Method::kWinograd4) return std::nullopt;
   return WinogradConvolution{method_ == Method::kWinograd2 ? 2 : 4, outputs_, inputs_};
@@ -76,10 +80,11 @@ int64_t Convolution::Products(const ImageWindow& window) const {
 absl::StatusOr<Tensor> Convolution::Pack(const float* weights) const {
   if (const auto fast = winograd()) return fast->Pack(weights);
   if (method_ == Method::kShorts) return PackShorts({weights, inputs_, outputs_, 1, inputs_});
-  const int64_t group_size = is_depthwise() ? taps_ : PackedSize(depth(), outputs_);
+  const int64_t group_size = is_depthwise() ? outputs_ * depth() : PackedSize(depth(), outputs_);
   SLUICE_ASSIGN_OR_RETURN(Tensor packed, Tensor::Allocate(DType::kFloat32, {groups_, group_size}));
   if (is_depthwise()) {
-    Transpose(weights, taps_, packed.data<float>(), groups_, groups_, taps_);
+    Transpose(weights, depth(), packed.data<float>(), output_channels(), output_channels(),
+              depth());
     return packed;
   }
   // Filters of one tap are in order already.
@@ -113,7 +118,7 @@ absl::StatusOr<int64_t> Convolution::ScratchBytes(const ImageWindow& window, int
 void Convolution::Run(const ImageWindow& window, const float* in, const float* packed,
                       const Epilogue& epilogue, float* out, float* scratch,
                       ThreadPool& pool) const {
-  if (is_depthwise()) return DepthwiseConv(window, in, packed, epilogue, out, pool);
+  if (is_depthwise()) return DepthwiseConv(window, inputs_, in, packed, epilogue, out, pool);
   if (const auto fast = winograd()) {
     return fast->Run(window, in, packed, epilogue, out, scratch, pool);
   }

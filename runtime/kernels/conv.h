@@ -27,14 +27,15 @@ class Convolution {
     kShorts,  // For one tap, in mixed precision.
   };
 
-  // `weights` is [output channels, input channels / groups, height, width].
+  // `weights` is [output channels, input channels / groups, height, width], or has no height.
   Convolution(std::span<const int64_t> weights, int64_t groups, Method method = Method::kDirect)
       : method_(method),
         groups_(groups),
         outputs_(weights[0] / groups),
         inputs_(weights[1]),
-        taps_(weights[2] * weights[3]) {}
+        taps_(NumElements(weights.subspan(2))) {}
 
+  int64_t output_channels() const { return groups_ * outputs_; }
   std::string_view KernelName() const;
   // The multiplications for each pair of an input and an output channel.
   int64_t Products(const ImageWindow& window) const;
@@ -50,7 +51,7 @@ class Convolution {
 
  private:
   // Its weights are a plain array. Any other has a packed matrix for each group.
-  bool is_depthwise() const { return inputs_ == 1 && outputs_ == 1; }
+  bool is_depthwise() const;
   int64_t depth() const { return taps_ * inputs_; }
   std::optional<WinogradConvolution> winograd() const;
 

@@ -112,7 +112,7 @@ class BlockMultiplier {
         .depth = depths.size(),
         .weights = Weights(panel, depths.begin),
         .prefetch = reinterpret_cast<const char*>(next_weights),
-        .prefetch_step = FetchStep(rows.size(), tiles, padded * sizeof(float)),
+        .prefetch_step = FetchStep(tiles, padded * sizeof(float)),
         .columns = panels_.Columns(panel),
         .out_stride = problem_.out_stride,
         .resume = depths.begin > 0,

@@ -94,7 +94,7 @@ HWY_INLINE void Accumulate(const Tile& tile, Sums<kRows, kVectors>& sums) {
         HWY_UNROLL(kMaxTileVectors)
         for (int v = 0; v < kVectors; ++v) sums[r][v] = hn::MulAdd(a, b[v], sums[r][v]);
       }
-      Fetch<kRows, sizeof(b)>(prefetch);
+      __builtin_prefetch(prefetch, 0, 2);
       prefetch += prefetch_step;
       weights += kVectors * kLanes;
     }
@@ -104,6 +104,18 @@ HWY_INLINE void Accumulate(const Tile& tile, Sums<kRows, kVectors>& sums) {
       ++outer;
     }
   }
+}
+
+// The tile's results are fetched while it works. Stores that miss would hold up the next tile.
+template <int kRows, int kVectors>
+HWY_INLINE void FetchResults(const Tile& tile) {
+  const auto fetch = [stride = tile.out_stride](const float* first) {
+    for (int r = 0; r < kRows; ++r) {
+      for (int i = 0; i < kVectors * kLanes; i += 16) __builtin_prefetch(first + r * stride + i);
+    }
+  };
+  fetch(tile.out);
+  if (tile.residual) fetch(tile.residual);
 }
 
 // Adds the residual, clamps and stores.
@@ -139,8 +151,8 @@ HWY_INLINE void MultiplyTile(const Tile& tile, Last last) {
     each([&](int r, int v, auto /*access*/) { sums[r][v] = Splat(0); });
   }
 
+  FetchResults<kRows, kVectors>(tile);
   Accumulate<kRows, kVectors>(tile, sums);
-
   FinishTile<kRows, kVectors>(tile, sums, last);
 }
 

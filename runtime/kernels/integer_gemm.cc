@@ -142,7 +142,7 @@ class IntegerBlock {
         .b = Panel(panel) + kSumBytes,
         .groups = CeilDiv(p_.a.columns, kGroup),
         .prefetch = Panel(next_panel),
-        .prefetch_step = FetchStep(rows_.size(), tiles, kPanel * kGroup),
+        .prefetch_step = FetchStep(tiles, kPanel * kGroup),
         .start = start,
         .sums = sums_,
     };

@@ -105,7 +105,7 @@ HWY_FLATTEN void IntegerKernel(const IntegerTile& tile) {
       HWY_UNROLL(kMaxTileVectors)
       for (int v = 0; v < kVectors; ++v) sums[r][v] = AddGroups(sums[r][v], a, b[v]);
     }
-    Fetch<kRows, kPanel * kGroup>(prefetch);
+    __builtin_prefetch(prefetch, 0, 2);
     prefetch += prefetch_step;
     weights += kPanel * kGroup;
   }

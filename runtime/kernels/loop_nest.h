@@ -86,10 +86,20 @@ class LoopNest {
   void ForEachRun(ThreadPool& pool, const Run& run) const {
     const int64_t inner = dims_.back();
     pool.ForRanges(NumElements(dims_), 1, [&](Range range, int /*thread*/) {
+      // Dividing costs more than a short run, so that is done once for each sheet of runs.
+      const size_t outer = std::max<size_t>(dims_.size(), 2) - 2;
+      const int64_t sheet = dims_.size() > 1 ? dims_[outer] * inner : inner;
       for (int64_t position = range.begin; position < range.end;) {
-        const int64_t count = std::min(inner - position % inner, range.end - position);
-        run(Locate(position), count);
-        position += count;
+        const int64_t within = position % inner;
+        const int64_t end =
+            std::min(within > 0 ? position - within + inner : position - position % sheet + sheet,
+                     range.end);
+        Offsets offsets = Locate(position);
+        for (; position < end; position += inner) {
+          run(offsets, std::min(inner, end - position));
+          for (size_t a = 0; a < kArrays; ++a) offsets[a] += steps_[outer][a];
+        }
+        position = end;
       }
     });
   }

@@ -34,17 +34,6 @@ HWY_INLINE float RowSum(int64_t count, const Element& element) {
   return hn::ReduceSum(kFloats, sum);
 }
 
-// Exp for x <= 0 in half the instructions. Below 2^-126 it gives zero.
-HWY_INLINE Vector ExpOfNegative(Vector x) {
-  // Adding this rounds to a whole number, and leaves the exponent of 2^n in the low bits.
-  const Vector shift = Splat(0x1.8p23F + 127);
-  x = hn::IfThenElse(hn::Lt(x, Splat(-88)), Splat(-88), x);
-  const Vector shifted = hn::MulAdd(x, Splat(kLog2E), shift);
-  const auto bits = hn::BitCast(hn::ScalableTag<uint32_t>(), shifted);
-  return hn::Mul(ExpOfRest(x, hn::Sub(shifted, shift)),
-                 hn::BitCast(kFloats, hn::ShiftLeft<23>(bits)));
-}
-
 // Returns the sum of the exponentials.
 HWY_INLINE float FinishSoftmax(const float* in, Vector maximum, float* out, int64_t count) {
   const float sum = RowSum(count, [=](int64_t i, auto access) {

@@ -182,7 +182,7 @@ class ShortMultiplier {
         .depth = blocks_.pairs,
         .weights = Weights(panel, block),
         .prefetch = reinterpret_cast<const char*>(next_weights),
-        .prefetch_step = FetchStep(rows.size(), tiles, padded * sizeof(float)),
+        .prefetch_step = FetchStep(tiles, padded * sizeof(float)),
         .columns = panels_.Columns(panel),
         .out_stride = problem_.out_stride,
         .resume = block > 0,

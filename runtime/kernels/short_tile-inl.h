@@ -44,6 +44,7 @@ HWY_INLINE void MultiplyShortTile(const Tile& tile, const float* a, int64_t stri
   for (int r = 0; r < kRows; ++r) ends[r] = a + r * stride + tile.depth;
   Words sums[kRows][kVectors];
   each([&](int r, int v, auto /*access*/) { sums[r][v] = hn::Zero(kWords); });
+  FetchResults<kRows, kVectors>(tile);
   int64_t k = -tile.depth;
   HWY_UNROLL(1)
   do {
@@ -56,7 +57,7 @@ HWY_INLINE void MultiplyShortTile(const Tile& tile, const float* a, int64_t stri
       HWY_UNROLL(kMaxTileVectors)
       for (int v = 0; v < kVectors; ++v) sums[r][v] = AddPairs(sums[r][v], pair, b[v]);
     }
-    Fetch<kRows, sizeof(b)>(prefetch);
+    __builtin_prefetch(prefetch, 0, 2);
     prefetch += prefetch_step;
     weights += kVectors * kLanes;
   } while (++k != 0);

@@ -90,6 +90,17 @@ HWY_INLINE Vector Exp(Vector x) {
   return hn::Mul(hn::Mul(series, power(half)), power(hn::Sub(exponent, half)));
 }
 
+// Exp for x <= 0 in half the instructions. Below 2^-126 it gives zero.
+HWY_INLINE Vector ExpOfNegative(Vector x) {
+  // Adding this rounds to a whole number, and leaves the exponent of 2^n in the low bits.
+  const Vector shift = Splat(0x1.8p23F + 127);
+  x = hn::IfThenElse(hn::Lt(x, Splat(-88)), Splat(-88), x);
+  const Vector shifted = hn::MulAdd(x, Splat(kLog2E), shift);
+  const auto bits = hn::BitCast(hn::ScalableTag<uint32_t>(), shifted);
+  return hn::Mul(ExpOfRest(x, hn::Sub(shifted, shift)),
+                 hn::BitCast(kFloats, hn::ShiftLeft<23>(bits)));
+}
+
 // x * P(x^2) / Q(x^2) up to `limit`, beyond which the function rounds to 1 or -1.
 template <size_t kCount>
 HWY_INLINE Vector SaturatingRational(Vector x, float limit, const float (&p)[kCount],

@@ -40,23 +40,10 @@ HWY_INLINE void ForEachSum(Last last, const Body& body) {
   }
 }
 
-// While tiles work through a block of weights, they share the fetching of the next. Each step of a
-// tile fetches one cache line. A low tile has few others or none, and time for a whole row.
-constexpr int64_t LinesToFetch(int64_t rows, int64_t row_bytes) {
-  return rows <= 4 ? CeilDiv(row_bytes, 64) : 1;
-}
-
-// The bytes that each step of `tiles` tiles, over `rows` rows in all, moves on.
-inline int64_t FetchStep(int64_t rows, int64_t tiles, int64_t row_bytes) {
-  return std::min(CeilDiv(row_bytes, tiles), 64 * LinesToFetch(CeilDiv(rows, tiles), row_bytes));
-}
-
-template <int kRows, int kRowBytes>
-HWY_INLINE void Fetch(const void* from) {
-  HWY_UNROLL(kMaxTileVectors)
-  for (int64_t line = 0; line < LinesToFetch(kRows, kRowBytes); ++line) {
-    __builtin_prefetch(static_cast<const char*>(from) + 64 * line, 0, 2);
-  }
+// While tiles work through a block of weights, they share the fetching of the next. These are the
+// bytes that each of their steps moves on. A lone tile is faster with only the CPU's own fetching.
+inline int64_t FetchStep(int64_t tiles, int64_t row_bytes) {
+  return tiles == 1 ? 0 : std::min<int64_t>(CeilDiv(row_bytes, tiles), 64);
 }
 
 // What `pick` gives for each shape of tile, indexed by its rows and its vectors, each less one.

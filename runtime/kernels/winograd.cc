@@ -134,7 +134,7 @@ class WinogradTask {
         .source = &source,
         .rows = pointers,
         .depth = window_.channels,
-        .prefetch_step = FetchStep(rows, parts, padded * sizeof(float)),
+        .prefetch_step = FetchStep(parts, padded * sizeof(float)),
         .columns = padded,
         .out_stride = space_.product,
     };

@@ -69,8 +69,9 @@ def load_openvino(ov: Any, job: Job) -> Run:
     if job.contender.stateful:
         pairs = zip(job.state, graph.outputs[1:], strict=True)
         graph.reshape({name: [*a.shape[:2], -1, a.shape[3]] for name, a in job.state.items()})
-        manager = ov.passes.Manager()
-        manager.register_pass(ov.passes.MakeStateful({name: out.any_name for name, out in pairs}))
+        passes = importlib.import_module("openvino.passes")
+        manager = passes.Manager()
+        manager.register_pass(passes.MakeStateful({name: out.any_name for name, out in pairs}))
         manager.run_passes(graph)
     settings = {
         # Left alone, OpenVINO computes in bf16 where the CPU has it, and keeps a cache in 8 bits.

@@ -10,7 +10,7 @@ absl::Status CheckIndices(const Tensor& indices, std::span<const int64_t> sizes)
   const int64_t count = indices.size();
   for (int64_t i = 0; i < count;) {
     for (const int64_t size : sizes) {
-      const auto index = indices.At<int64_t>(i++);
+      const auto index = IndexAt(indices, i++);
       if (IsValidIndex(index, size)) continue;
       return InvalidArgument("expected an index from ", -size, " to ", size - 1, ", found ", index);
     }
@@ -35,7 +35,7 @@ void GatherSlices(const Tensor& data, const AxisSplit& split, const Tensor& indi
   pool.ForRanges(split.outer * count, split.inner, [&](Range range, int /*thread*/) {
     for (int64_t i = range.begin; i < range.end; ++i) {
       const int64_t from =
-          i / count * split.size + FromFront(indices.At<int64_t>(i % count), split.size);
+          i / count * split.size + FromFront(IndexAt(indices, i % count), split.size);
       std::copy_n(data.bytes() + from * bytes, bytes, out.bytes() + i * bytes);
     }
   });
@@ -77,7 +77,7 @@ int64_t SliceNumber(const Tensor& indices, int64_t place, std::span<const int64_
   int64_t number = 0;
   int64_t next = place * std::ssize(sizes);
   for (const int64_t size : sizes) {
-    number = number * size + FromFront(indices.At<int64_t>(next++), size);
+    number = number * size + FromFront(IndexAt(indices, next++), size);
   }
   return number;
 }

@@ -18,6 +18,11 @@ namespace sluice {
 
 inline bool IsValidIndex(int64_t index, int64_t size) { return index >= -size && index < size; }
 
+// Element `i` of an int32 or int64 tensor. Unlike Tensor::At, it is fast enough for a loop.
+inline int64_t IndexAt(const Tensor& indices, int64_t i) {
+  return indices.dtype() == DType::kInt32 ? indices.data<int32_t>()[i] : indices.data<int64_t>()[i];
+}
+
 // The elements of `indices` are positions along axes of these sizes, each in turn.
 absl::Status CheckIndices(const Tensor& indices, std::span<const int64_t> sizes);
 
@@ -46,7 +51,7 @@ void ForEachIndexedElement(const Tensor& data, const Tensor& indices, int64_t ax
   const int64_t step = nest.inner_steps()[1];
   nest.ForEachRun(pool, [&](auto offsets, int64_t count) {
     for (int64_t i = 0; i < count; ++i) {
-      const int64_t index = FromFront(indices.At<int64_t>(offsets[0] + i), size);
+      const int64_t index = FromFront(IndexAt(indices, offsets[0] + i), size);
       visit(offsets[0] + i, offsets[1] + i * step + index * stride);
     }
   });

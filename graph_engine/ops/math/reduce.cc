@@ -80,6 +80,37 @@ T FoldElements(Fold fold, int64_t count, const ForEach& for_each) {
   }
 }
 
+// One sum waits for each addition. These take the same terms in the same order, several at a time.
+constexpr int64_t kSumsTogether = 8;
+
+bool IsSum(Fold fold) {
+  return fold == Fold::kSum || fold == Fold::kMean || fold == Fold::kL2 || fold == Fold::kSumSquare;
+}
+
+template <bool kSquares>
+void SumTogether(Fold fold, const float* x, const kernels::LoopNest<1>& kept,
+                 const kernels::LoopNest<1>& folded, int64_t first, float* out) {
+  const int64_t count = NumElements(folded.dims());
+  const int64_t length = folded.dims().back();
+  const int64_t step = folded.inner_steps()[0];
+  const float* starts[kSumsTogether];
+  for (int64_t i = 0; i < kSumsTogether; ++i) starts[i] = x + kept.Locate(first + i)[0];
+  double sums[kSumsTogether] = {};
+  for (int64_t done = 0; done < count; done += length) {
+    for (int64_t k = 0, at = folded.Locate(done)[0]; k < length; ++k, at += step) {
+      for (int64_t i = 0; i < kSumsTogether; ++i) {
+        const double term = starts[i][at];
+        sums[i] += kSquares ? term * term : term;
+      }
+    }
+  }
+  for (int64_t i = 0; i < kSumsTogether; ++i) {
+    out[first + i] = fold == Fold::kMean ? sums[i] / count
+                     : fold == Fold::kL2 ? std::sqrt(sums[i])
+                                         : sums[i];
+  }
+}
+
 class Reduce : public Operator {
  public:
   Reduce(AttributeReader& attributes, Fold fold)
@@ -122,6 +153,12 @@ class Reduce : public Operator {
     const int64_t step = folded.inner_steps()[0];
 
     c.pool.ForRanges(c.out[0].size(), 4 * count, [&](Range range, int /*thread*/) {
+      const bool together = x.dtype() == DType::kFloat32 && IsSum(fold_) && count > 0;
+      const auto sum =
+          fold_ == Fold::kSum || fold_ == Fold::kMean ? SumTogether<false> : SumTogether<true>;
+      for (; together && range.size() >= kSumsTogether; range.begin += kSumsTogether) {
+        sum(fold_, x.data<float>(), kept, folded, range.begin, c.out[0].data<float>());
+      }
       VisitDType(x.dtype(), [&]<typename T>() {
         for (int64_t i = range.begin; i < range.end; ++i) {
           const int64_t first = count > 0 ? kept.Locate(i)[0] : 0;

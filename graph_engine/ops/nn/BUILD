@@ -7,6 +7,7 @@ operator_library(
     srcs = [
         "channel_norm.cc",
         "conv.cc",
+        "conv_chain.cc",
         "conv_transpose.cc",
         "deform_conv.cc",
         "filters.cc",
@@ -29,6 +30,7 @@ operator_library(
         "//runtime/kernels:byte_pool",
         "//runtime/kernels:channelwise",
         "//runtime/kernels:conv",
+        "//runtime/kernels:conv_chain",
         "//runtime/kernels:copy",
         "//runtime/kernels:loop_nest",
         "//runtime/kernels:normalize",

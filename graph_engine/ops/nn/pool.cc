@@ -49,8 +49,9 @@ class PoolBase : public Operator {
   }
 
  protected:
-  WindowAxes Place(const Tensor& x) const {
-    return window_.Place(x, layout_, taps_ ? *taps_ : SpatialPart<int64_t>(x.shape(), layout_));
+  WindowAxes Place(const Tensor& x) const { return window_.Place(x, layout_, Taps(x)); }
+  kernels::ImageWindow PlaceChannelsLast(const Tensor& x) const {
+    return window_.PlaceChannelsLast(x, Taps(x));
   }
 
   // Folds each window in order from `start`, by `step(state, pointer to an element)`. Then calls
@@ -96,6 +97,10 @@ class PoolBase : public Operator {
   }
 
  private:
+  std::span<const int64_t> Taps(const Tensor& x) const {
+    return taps_ ? *taps_ : SpatialPart<int64_t>(x.shape(), layout_);
+  }
+
   Window window_;
   Layout layout_;
   std::optional<Shape> taps_;  // Nothing for the whole image.
@@ -217,8 +222,7 @@ class ChannelsLastPool : public PoolBase {
 
   absl::Status Run(const RunContext& c) const override {
     const Tensor& x = c.in[0];
-    const WindowAxes axes = Place(x);
-    const kernels::ImageWindow window = {x.dim(0), x.dim(3), axes[0], axes[1]};
+    const kernels::ImageWindow window = PlaceChannelsLast(x);
     if (x.dtype() == DType::kFloat32) {
       kernels::Pool(pooling_, window, x.data<float>(), c.out[0].data<float>(), c.pool);
     } else {

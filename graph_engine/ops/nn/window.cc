@@ -43,7 +43,7 @@ int64_t ReadSize(AttributeReader& attributes, std::string_view name,
 }
 
 absl::Status CheckImageRank(const TensorType& image, Layout layout) {
-  return layout == Layout::kChannelsLast ? CheckRank("X", image, 4, 4)
+  return layout == Layout::kChannelsLast ? CheckRank("X", image, 3, 4)
                                          : CheckRank("X", image, 3, 32);
 }
 
@@ -128,7 +128,8 @@ WindowAxes Window::Place(const Tensor& image, Layout layout, std::span<const int
 kernels::ImageWindow Window::PlaceChannelsLast(const Tensor& image,
                                                std::span<const int64_t> taps) const {
   const WindowAxes axes = Place(image, Layout::kChannelsLast, taps);
-  return {image.dim(0), image.dim(3), axes[0], axes[1]};
+  return {image.dim(0), image.dim(-1), axes.size() > 1 ? axes[0] : kernels::WindowAxis(),
+          axes.back()};
 }
 
 TransposedWindow::TransposedWindow(AttributeReader& attributes)

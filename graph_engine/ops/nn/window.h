@@ -31,7 +31,7 @@ inline int64_t ChannelAxis(Layout layout) { return layout == Layout::kChannelsFi
 int64_t ReadSize(AttributeReader& attributes, std::string_view name,
                  std::optional<int64_t> fallback = std::nullopt);
 
-// Channels-last operators are two-dimensional. Others take up to 32 dimensions in all.
+// Channels-last operators have one or two spatial axes. Others take up to 32 dimensions in all.
 absl::Status CheckImageRank(const TensorType& image, Layout layout);
 
 using WindowAxes = absl::InlinedVector<kernels::WindowAxis, 3>;
