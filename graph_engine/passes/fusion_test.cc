@@ -76,6 +76,25 @@ TEST(FuseLayerNormTest, TakesInTheScaleAndABiasAlongTheRow) {
   EXPECT_EQ(After({FuseLayerNorm}, Substitute(kLayerNorm, 1, "6,1")), "LayerNormalization Add");
 }
 
+TEST(FuseLayerNormTest, FindsTheRootMeanSquareInEachSpelling) {
+  for (const char* unit : {"unit = Div(x, root)", "r = Reciprocal(root) unit = Mul(r, x)",
+                           "r = Div(one, root) unit = Mul(x, r)"}) {
+    EXPECT_EQ(After({FuseLayerNorm}, Substitute(R"(graph(x: float32[n,6]) {
+      axes = int64[1] {-1}
+      one = float32[] {1}
+      scale = float32[6] {...}
+      square = Mul(x, x)
+      mean = ReduceMean(square, axes)
+      sum = Add(mean, one)
+      root = Sqrt(sum)
+      $0
+      y = Mul(scale, unit)
+      return y })",
+                                                unit)),
+              "RMSNormalization");
+  }
+}
+
 TEST(FuseLayerNormTest, DeclinesAnotherAxis) {
   EXPECT_THAT(After({FuseLayerNorm}, Substitute(kLayerNorm, 0, "6")), Not(HasSubstr("LayerNorm")));
 }

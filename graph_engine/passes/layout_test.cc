@@ -40,6 +40,31 @@ TEST(UseChannelsLastTest, AResidualBlockIsTransposedOnce) {
             "Transpose sluice.Conv sluice.MaxPool sluice.Conv sluice.GlobalAveragePool Flatten");
 }
 
+TEST(UseChannelsLastTest, TakesSequences) {
+  EXPECT_EQ(AfterAll(R"(graph(x: float32[n,3,19]) {
+    w = float32[4,3,5] {...}
+    scale = float32[4,1] {...}
+    axes = int64[1] {-1}
+    a = Conv(x, w) {pads=[1,2], strides=[2]}
+    b = Mul(a, scale)
+    c = MaxPool(b) {kernel_shape=[2]}
+    d = Concat(c, b) {axis=2}
+    y = ReduceMean(d, axes)
+    return y })"),
+            "Transpose sluice.Conv sluice.MaxPool Concat sluice.GlobalAveragePool Transpose");
+}
+
+TEST(UseChannelsLastTest, GoesThroughPaddingAndGates) {
+  EXPECT_EQ(AfterAll(R"(graph(x: float32[n,2,5,4], gates: float32[n,2,1,1]) {
+    pads = int64[8] {0, 0, 1, 0, 0, 0, 2, 1}
+    a = MaxPool(x) {kernel_shape=[2,2]}
+    b = Mul(a, gates)
+    c = Pad(b, pads) {mode="reflect"}
+    y = AveragePool(c) {kernel_shape=[2,2]}
+    return y })"),
+            "Transpose sluice.MaxPool Transpose Mul Pad sluice.AveragePool Transpose");
+}
+
 TEST(UseChannelsLastTest, TakesFusedConvolutions) {
   EXPECT_EQ(AfterAll(R"(graph(x: float32[n,3,5,4]) {
     w = float32[3,3,3,3] {...}

@@ -58,6 +58,29 @@ TEST(UseWinogradTest, KeepsTheResultOfABlock) {
             "Transpose sluice.Conv sluice.Conv Transpose");
 }
 
+std::string AfterBlock(std::string_view size, std::string_view rest) {
+  return AfterAll(absl::StrCat("graph(x: float32[n,2,", size, R"(]) {
+    expand = float32[8,2,1,1] {...}
+    filter = float32[8,1,3,3] {...}
+    project = float32[2,8,1,1] {...}
+    bias = float32[8] {...}
+    a = Conv(x, expand, bias)
+    b = Relu(a)
+    c = Conv(b, filter) {group=8, auto_pad="SAME_UPPER"}
+    d = Tanh(c)
+    e = Conv(d, project)
+    y = Add(e, x)
+    return y)",
+                               rest, "}"));
+}
+
+TEST(ChainConvolutionsTest, JoinsWhatNothingElseReadsIfTheImageMayBeLarge) {
+  EXPECT_EQ(AfterBlock("h,w", ""), "Transpose sluice.ConvChain Transpose");
+  EXPECT_EQ(AfterBlock("h,w", ", d"), "Transpose sluice.ConvChain Transpose sluice.Conv Transpose");
+  EXPECT_EQ(AfterBlock("h,w", ", b"), "Transpose sluice.Conv Transpose sluice.ConvChain Transpose");
+  EXPECT_EQ(AfterBlock("9,9", ""), "Transpose sluice.Conv sluice.Conv sluice.Conv Transpose");
+}
+
 TEST(NarrowProductsTest, TakesLargeProductsThatAreNotExempt) {
   constexpr std::string_view kGraph = R"(graph(x: float32[n,32]) {
     wide = float32[32,64] {...}

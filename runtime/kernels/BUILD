@@ -279,6 +279,7 @@ cc_test(
         ":byte_pool",
         ":channelwise",
         ":conv",
+        ":conv_chain",
         ":copy",
         ":gemm",
         ":grid",

@@ -21,6 +21,21 @@ HWY_INLINE Vector Gate(Vector x, Vector y) {
   return hn::Mul(x, hn::MulAdd(y, Splat(0.5F), Splat(0.5F)));
 }
 
+// x times the normal distribution's share below x, which takes no division. The share beyond |x| is
+// 2^P(|x|), to within 2e-8, and P falls for ever. The second fit, of 2^r, is within 1e-7.
+HWY_INLINE Vector Gelu(Vector x) {
+  Vector log = Polynomial(hn::Abs(x),
+                          {-1, -1.151106042F, -4.591982814e-1F, -5.253361355e-2F, 7.126865742e-3F,
+                           -1.917039931e-4F, -1.612936528e-4F, 3.373777892e-5F, -2.33494597e-6F});
+  log = hn::IfThenElse(hn::Lt(log, Splat(-127)), Splat(-127), log);
+  const Vector shifted = hn::Add(log, Splat(kExponentShift));
+  const Vector rest = hn::Sub(log, hn::Sub(shifted, Splat(kExponentShift)));
+  const Vector tail = hn::Mul(PowerOfTwo(shifted),
+                              Polynomial(rest, {1, 6.931469776e-1F, 2.4022242e-1F, 5.550733757e-2F,
+                                                9.671517976e-3F, 1.326474226e-3F}));
+  return hn::Mul(x, hn::IfThenElse(hn::Lt(x, Splat(0)), tail, hn::Sub(Splat(1), tail)));
+}
+
 HWY_INLINE Vector HardSigmoid(Vector x, Vector slope, Vector offset) {
   return Clamp(hn::MulAdd(x, slope, offset), Splat(0), Splat(1));
 }
@@ -45,7 +60,7 @@ void ActivateRows(const Activation& activation, const float* in, float* out, int
     case kExp:
       return apply([](Vector x) { return Exp(x); });
     case kGelu:
-      return apply([](Vector x) { return Gate(x, Erf(hn::Mul(x, Splat(0.7071067812F)))); });
+      return apply([](Vector x) { return Gelu(x); });
     case kGeluTanh:  // The factors are sqrt(2/pi), and that times 0.044715.
       return apply([](Vector x) {
         return Gate(x, Tanh(hn::Mul(x, Polynomial(hn::Mul(x, x), {0.7978845608F, 0.0356774081F}))));

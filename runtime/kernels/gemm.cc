@@ -59,9 +59,7 @@ class BlockMultiplier {
     // If all of B stays in the cache, short blocks keep A in the first level and write the output
     // in order. If not, long ones fetch B less often.
     const int64_t depth = CeilDiv(problem_.b.depth, depth_blocks_);
-    const bool b_is_small =
-        problem_.b.depth * panel_range_.size() * panels_.width <= kCacheFloats / 4;
-    const int64_t budget = b_is_small ? 4096 : kCacheFloats / 2;
+    const int64_t budget = IsBSmall() ? 4096 : kCacheFloats / 2;
     const int64_t block_tiles = std::clamp<int64_t>(
         budget / (kMaxTileRows * std::max<int64_t>(depth, 64)), 4, kMaxBlockTiles);
     const int64_t tiles = CeilDiv(rows.size(), kMaxTileRows);
@@ -74,6 +72,10 @@ class BlockMultiplier {
   }
 
  private:
+  bool IsBSmall() const {
+    return problem_.b.depth * panel_range_.size() * panels_.width <= kCacheFloats / 4;
+  }
+
   Range Depths(int64_t block) const { return EvenPart(problem_.b.depth, depth_blocks_, block); }
 
   const float* Weights(int64_t panel, int64_t k) const {
@@ -116,9 +118,18 @@ class BlockMultiplier {
         .columns = panels_.Columns(panel),
         .out_stride = problem_.out_stride,
         .resume = depths.begin > 0,
+        .fetch_results = HasLargeResults(problem_),
         .bias = epilogue.bias ? epilogue.bias + column : nullptr,
         .clamp = last ? epilogue.activation.ClampPart() : Activation(),
     };
+    if (IsBSmall() && tiles > 1) {
+      // Then it is the next block of A that needs fetching, which mostly follows this one.
+      const int64_t steps =
+          ((panel - panel_range_.begin) * problem_.b.depth + depths.begin) * tiles;
+      tile.prefetch_step = CeilDiv(kMaxTileRows * sizeof(float), panel_range_.size());
+      tile.prefetch = reinterpret_cast<const char*>(row_pointers_[rows.size() - 1] + a.run_length) +
+                      steps * tile.prefetch_step;
+    }
     // 49 rows make tiles of 6 and 5, and none of 1, which could not hide the latency of an add.
     const int64_t height = rows.size() / tiles;
     const int64_t taller = rows.size() % tiles;

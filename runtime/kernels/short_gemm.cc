@@ -186,6 +186,7 @@ class ShortMultiplier {
         .columns = panels_.Columns(panel),
         .out_stride = problem_.out_stride,
         .resume = block > 0,
+        .fetch_results = HasLargeResults(problem_),
         .bias = epilogue.bias ? epilogue.bias + column : nullptr,
         .clamp = last ? epilogue.activation.ClampPart() : Activation(),
     };

@@ -90,15 +90,19 @@ HWY_INLINE Vector Exp(Vector x) {
   return hn::Mul(hn::Mul(series, power(half)), power(hn::Sub(exponent, half)));
 }
 
+// Adding this rounds to a whole number n, and leaves the exponent of 2^n in the low bits.
+inline constexpr float kExponentShift = 0x1.8p23F + 127;
+
+// 2^n from such a sum, or zero for n = -127.
+HWY_INLINE Vector PowerOfTwo(Vector shifted) {
+  return hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::BitCast(hn::ScalableTag<uint32_t>(), shifted)));
+}
+
 // Exp for x <= 0 in half the instructions. Below 2^-126 it gives zero.
 HWY_INLINE Vector ExpOfNegative(Vector x) {
-  // Adding this rounds to a whole number, and leaves the exponent of 2^n in the low bits.
-  const Vector shift = Splat(0x1.8p23F + 127);
   x = hn::IfThenElse(hn::Lt(x, Splat(-88)), Splat(-88), x);
-  const Vector shifted = hn::MulAdd(x, Splat(kLog2E), shift);
-  const auto bits = hn::BitCast(hn::ScalableTag<uint32_t>(), shifted);
-  return hn::Mul(ExpOfRest(x, hn::Sub(shifted, shift)),
-                 hn::BitCast(kFloats, hn::ShiftLeft<23>(bits)));
+  const Vector shifted = hn::MulAdd(x, Splat(kLog2E), Splat(kExponentShift));
+  return hn::Mul(ExpOfRest(x, hn::Sub(shifted, Splat(kExponentShift))), PowerOfTwo(shifted));
 }
 
 // x * P(x^2) / Q(x^2) up to `limit`, beyond which the function rounds to 1 or -1.

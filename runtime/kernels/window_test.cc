@@ -6,6 +6,7 @@
 
 #include "runtime/kernels/channelwise.h"
 #include "runtime/kernels/conv.h"
+#include "runtime/kernels/conv_chain.h"
 #include "runtime/kernels/testing.h"
 #include "runtime/kernels/window_testing.h"
 
@@ -72,6 +73,58 @@ TEST_P(WindowTest, DepthwiseConvolutionsMatchThePlainLoop) {
     SCOPED_TRACE(trial);
     const ImageWindow window = RandomWindow(random, random.Integer(1, 120));
     CheckConvolution(random, pool, window, window.channels, window.channels);
+  }
+}
+
+TEST_P(WindowTest, SmallGroupsMatchThePlainLoop) {
+  for (int trial = 0; trial < 40; ++trial) {
+    SCOPED_TRACE(trial);
+    const int64_t size = 2 << (trial % 4);
+    const int64_t groups = random.Integer(2, 13);
+    CheckConvolution(random, pool, RandomWindow(random, groups * size), groups, groups * size);
+  }
+}
+
+// Some lines are so wide that a strip has only one or two.
+TEST_P(WindowTest, AChainGivesTheBitsOfItsLinks) {
+  for (int trial = 0; trial < 40; ++trial) {
+    SCOPED_TRACE(trial);
+    ImageWindow window = {random.Integer(1, 2),
+                          2,
+                          {.output = random.Integer(20, 60)},
+                          {.output = trial % 2 ? 9 : 150}};
+    const std::vector<float> in = random.Floats(Pixels(window) * window.channels);
+    std::vector<ChainLink> chain;
+    std::vector<Tensor> packed;
+    std::vector<float> x = in;
+    std::vector<float> residual;
+    const std::vector<float> bias = random.Floats(40);
+    for (const int64_t filters : {40, 40, 3}) {
+      const int64_t groups = filters == window.channels ? filters : 1;
+      WindowAxis y = RandomAxis(random, 9);
+      const int64_t span = (y.taps - 1) * y.dilation + 1;
+      y.input = window.y.output;
+      y.pad_after = std::max(y.pad_after, span - y.input);
+      y.output = (y.input + y.pad_before + y.pad_after - span) / y.stride + 1;
+      window = {window.batch, window.channels, y, {window.x.output, window.x.output}};
+      const Shape shape = {filters, window.channels / groups, y.taps, 1};
+      const Convolution convolution(shape, groups);
+      packed.push_back(*convolution.Pack(random.Floats(NumElements(shape)).data()));
+      std::vector<float> out(Pixels(window) * filters);
+      if (chain.size() == 2) residual = random.Floats(out.size());
+      const ChainLink& link =
+          chain.emplace_back(convolution, window, packed.back().data<float>(),
+                             Epilogue{bias.data(), residual.data(), {.alpha = -1}});
+      std::vector<float> scratch(*convolution.ScratchBytes(window, 1) / sizeof(float));
+      convolution.Run(window, x.data(), link.packed, link.epilogue, out.data(), scratch.data(),
+                      pool);
+      x = out;
+      window.channels = filters;
+    }
+    std::vector<float> out(x.size(), kNan);
+    std::vector<float> scratch(*ChainScratchBytes(chain, pool.threads()) / sizeof(float), kNan);
+    RunChain(chain, in.data(), out.data(), scratch.data(), pool);
+    ASSERT_EQ(out, x);
   }
 }
 

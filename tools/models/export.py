@@ -13,7 +13,7 @@ from typing import Any
 import timm
 import torch
 from huggingface_hub import hf_hub_download
-from onnxruntime.quantization import quantize_static
+from onnxruntime.quantization import QuantType, quantize_static
 from sklearn.datasets import load_sample_images
 from torchvision.transforms import v2
 from transformers import ViTForImageClassification
@@ -60,13 +60,13 @@ def calibration_photos(config: dict[str, Any]) -> list[torch.Tensor]:
 
 
 def quantize_resnet50(path: Path) -> None:
-    """ONNX Runtime's static quantisation at its defaults, but with a scale for each channel."""
+    """ONNX Runtime's static quantisation. With signed activations it would fuse far less."""
     floats = ensure("resnet50")
     torch.manual_seed(0)
     config = json.loads(catalog.preprocessing_path("resnet50").read_text())["pretrained_cfg"]
     batches = ({catalog.IMAGE_INPUT: photo[None].numpy()} for photo in calibration_photos(config))
     reader = SimpleNamespace(get_next=lambda: next(batches, None))
-    quantize_static(floats, path, reader, per_channel=True)
+    quantize_static(floats, path, reader, per_channel=True, activation_type=QuantType.QUInt8)
 
 
 def export_random_mobilenet(path: Path) -> None:

@@ -1,4 +1,4 @@
-"""On pretrained weights and real inputs, mixed precision stays within its bound of float32."""
+"""On pretrained weights and real inputs, the options and models that change results stay close."""
 
 import base64
 import io
@@ -6,6 +6,8 @@ import json
 import unittest
 
 import numpy as np
+import onnxruntime
+import openvino
 import timm.data
 import transformers
 from PIL import Image
@@ -38,6 +40,12 @@ def photographs(model):
     return np.stack(list(map(timm.data.create_transform(**config), images)))
 
 
+def sentences():
+    # MiniLM has BERT's vocabulary.
+    tokenizer = transformers.AutoTokenizer.from_pretrained("google-bert/bert-base-uncased")
+    return dict(tokenizer(SENTENCES, padding=True, return_tensors="np"))
+
+
 class MixedPrecisionCheck(unittest.TestCase):
     def check(self, model, inputs):
         """Returns the first output in float32, and in mixed precision."""
@@ -62,12 +70,56 @@ class MixedPrecisionCheck(unittest.TestCase):
                 np.testing.assert_array_equal(mixed.argmax(axis=1), exact.argmax(axis=1))
 
     def test_sentences(self):
-        # MiniLM has BERT's vocabulary.
-        tokenizer = transformers.AutoTokenizer.from_pretrained("google-bert/bert-base-uncased")
-        inputs = dict(tokenizer(SENTENCES, padding=True, return_tensors="np"))
         for model in ("minilm", "bert_base"):
             with self.subTest(model):
-                self.check(model, inputs)
+                self.check(model, sentences())
+
+
+class PaddingCheck(unittest.TestCase):
+    def test_real_tokens_keep_their_bits(self):
+        inputs = sentences()
+        for model in ("minilm", "bert_base"):
+            with self.subTest(model):
+                padded, packed = (
+                    sluice.InferenceSession(catalog.model_path(model), options=options).run(
+                        None, inputs
+                    )[0]
+                    for options in ({}, {"sluice.skip_padding": "attention_mask"})
+                )
+                np.testing.assert_array_equal(packed, padded * inputs["attention_mask"][..., None])
+
+
+class QuantisedCheck(unittest.TestCase):
+    def check(self, model, inputs):
+        """Sluice is as close to the float model as ONNX Runtime is when it does not saturate."""
+        path = catalog.model_path(f"{model}_int8")
+        exact = sluice.InferenceSession(catalog.model_path(model)).run(None, inputs)[0]
+        careful = onnxruntime.SessionOptions()
+        careful.add_session_config_entry("session.x64quantprecision", "1")
+        compiled = openvino.compile_model(path, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+        outputs = {
+            "Sluice": sluice.InferenceSession(path).run(None, inputs)[0],
+            "x64quantprecision": onnxruntime.InferenceSession(path, careful).run(None, inputs)[0],
+            "ONNX Runtime": onnxruntime.InferenceSession(path).run(None, inputs)[0],
+            "OpenVINO": compiled(inputs)[0],
+        }
+        errors = {}
+        for engine, output in outputs.items():
+            errors[engine] = np.linalg.norm(output - exact) / np.linalg.norm(exact)
+            same = (
+                f", top class in {sum(output.argmax(1) == exact.argmax(1))} of {len(exact)}"
+                if exact.ndim == 2
+                else ""
+            )
+            print(f"{path.stem}, {engine}: {errors[engine]:.3f} from the float model{same}")
+        self.assertLess(errors["Sluice"], 1.05 * errors["x64quantprecision"])
+
+    @unittest.skipUnless(PHOTOGRAPHS.exists(), f"{PHOTOGRAPHS} does not exist")
+    def test_photographs(self):
+        self.check("resnet50", {catalog.IMAGE_INPUT: photographs("resnet50")})
+
+    def test_sentences(self):
+        self.check("minilm", sentences())
 
 
 if __name__ == "__main__":
