@@ -65,6 +65,18 @@ TEST(UseChannelsLastTest, GoesThroughPaddingAndGates) {
             "Transpose sluice.MaxPool Transpose Mul Pad sluice.AveragePool Transpose");
 }
 
+TEST(UseChannelsLastTest, ReductionsFollowTheLayout) {
+  EXPECT_EQ(AfterAll(R"(graph(x: float32[n,9,5,4]) {
+    channels = int64[1] {1}
+    pixels = int64[2] {-1, 2}
+    a = MaxPool(x) {kernel_shape=[2,2]}
+    mean = ReduceMean(a, channels)
+    b = Sub(a, mean)
+    y = ReduceL2(b, pixels) {keepdims=0}
+    return y })"),
+            "Transpose sluice.MaxPool ReduceMean Sub ReduceL2");
+}
+
 TEST(UseChannelsLastTest, TakesFusedConvolutions) {
   EXPECT_EQ(AfterAll(R"(graph(x: float32[n,3,5,4]) {
     w = float32[3,3,3,3] {...}
@@ -99,8 +111,8 @@ TEST(UseChannelsLastTest, ConstantsAndAxesFollowTheLayout) {
 }
 
 TEST(UseChannelsLastTest, DeclinesOtherRanksAndWeightsThatVary) {
-  EXPECT_EQ(After({UseChannelsLast}, R"(graph(a: float32[1,2,5], b: float32[1,2,3,3]) {
-    w = float32[3,2,2] {...}
+  EXPECT_EQ(After({UseChannelsLast}, R"(graph(a: float32[1,2,5,1,1], b: float32[1,2,3,3]) {
+    w = float32[3,2,2,1,1] {...}
     y = Conv(a, w)
     z = Conv(b, b)
     return y, z })"),

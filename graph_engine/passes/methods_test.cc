@@ -64,21 +64,25 @@ std::string AfterBlock(std::string_view size, std::string_view rest) {
     filter = float32[8,1,3,3] {...}
     project = float32[2,8,1,1] {...}
     bias = float32[8] {...}
-    a = Conv(x, expand, bias)
+    first = MaxPool(x) {kernel_shape=[1,1]}
+    a = Conv(first, expand, bias)
     b = Relu(a)
     c = Conv(b, filter) {group=8, auto_pad="SAME_UPPER"}
     d = Tanh(c)
     e = Conv(d, project)
-    y = Add(e, x)
+    y = Add(e, first)
     return y)",
                                rest, "}"));
 }
 
 TEST(ChainConvolutionsTest, JoinsWhatNothingElseReadsIfTheImageMayBeLarge) {
-  EXPECT_EQ(AfterBlock("h,w", ""), "Transpose sluice.ConvChain Transpose");
-  EXPECT_EQ(AfterBlock("h,w", ", d"), "Transpose sluice.ConvChain Transpose sluice.Conv Transpose");
-  EXPECT_EQ(AfterBlock("h,w", ", b"), "Transpose sluice.Conv Transpose sluice.ConvChain Transpose");
-  EXPECT_EQ(AfterBlock("9,9", ""), "Transpose sluice.Conv sluice.Conv sluice.Conv Transpose");
+  EXPECT_EQ(AfterBlock("h,w", ""), "Transpose sluice.MaxPool sluice.ConvChain Transpose");
+  EXPECT_EQ(AfterBlock("h,w", ", d"),
+            "Transpose sluice.MaxPool sluice.ConvChain Transpose sluice.Conv Transpose");
+  EXPECT_EQ(AfterBlock("h,w", ", b"),
+            "Transpose sluice.MaxPool sluice.Conv Transpose sluice.ConvChain Transpose");
+  EXPECT_EQ(AfterBlock("9,9", ""),
+            "Transpose sluice.MaxPool sluice.Conv sluice.Conv sluice.Conv Transpose");
 }
 
 TEST(NarrowProductsTest, TakesLargeProductsThatAreNotExempt) {

@@ -64,14 +64,9 @@ bool HasChannelsLastForm(const Node& node) {
          ChannelsLastSource(node.input(0));
 }
 
-bool IsSpatialMean(const Node& node) {
-  return node.op == "ReduceMean" && ChannelsLastSource(node.input(0)) &&
-         ReducedAxes(node) == (HasRank(node.input(0), 4) ? Shape{2, 3} : Shape{2});
-}
-
 bool CanFollowLayout(const Node& node) {
-  constexpr std::string_view kOperators[] = {"Add", "Sub", "Mul",   "Div",    "Max",
-                                             "Min", "Sum", "PRelu", "Concat", "Clip"};
+  constexpr std::string_view kOperators[] = {"Add", "Sub",   "Mul",    "Div",  "Max", "Min",
+                                             "Sum", "PRelu", "Concat", "Clip", "Sqrt"};
   if (!IsImage(node.output())) return false;
   const int64_t rank = node.output()->type.rank();
   const auto is_converted = [&](const Value* v) {
@@ -112,6 +107,27 @@ Value* FollowLayout(Rewriter& rewriter, const Node& node) {
   return ToFirst(rewriter, rewriter.Emit(node.op, inputs, attributes));
 }
 
+Value* ConvertReduction(Rewriter& rewriter, const Node& node) {
+  Value* source = ChannelsLastSource(node.input(0));
+  std::optional<Shape> axes = ReducedAxes(node);
+  if (!source || !axes) return nullptr;
+  const int64_t rank = source->type.rank();
+  const bool keeps_axes = HasRank(node.output(), rank);
+  const bool is_spatial = axes == (rank == 4 ? Shape{2, 3} : Shape{2});
+  if (!keeps_axes && !is_spatial) return nullptr;
+  // A pool is faster, but refuses an empty image.
+  const auto is_filled = [&](int64_t axis) {
+    return (node.input(0)->type.dim(axis) - 1).IsProvablyNonNegative();
+  };
+  if (node.op == "ReduceMean" && is_spatial && std::ranges::all_of(*axes, is_filled)) {
+    Value* mean = rewriter.Emit("sluice.GlobalAveragePool", {source});
+    return keeps_axes ? ToFirst(rewriter, mean) : rewriter.Emit("Flatten", {mean});
+  }
+  for (int64_t& axis : *axes) axis = ToFirstPerm(rank)[axis];
+  Value* result = rewriter.Emit(node.op, {source, rewriter.Integers(*axes)}, node.attributes);
+  return keeps_axes ? ToFirst(rewriter, result) : result;
+}
+
 Value* ConvertPad(Rewriter& rewriter, const Node& node) {
   Value* source = ChannelsLastSource(node.input(0));
   const std::optional<Shape> pads = node.input(1)->type.StaticIntegers();
@@ -149,10 +165,7 @@ Value* Convert(Rewriter& rewriter, const Node& node) {
   }
   if (node.op == "com.microsoft::FusedConv") return ConvertFusedConv(rewriter, node);
   if (node.op == "Pad") return ConvertPad(rewriter, node);
-  if (IsSpatialMean(node)) {
-    Value* mean = rewriter.Emit("sluice.GlobalAveragePool", {ToLast(rewriter, node.input(0))});
-    return IsImage(node.output()) ? ToFirst(rewriter, mean) : rewriter.Emit("Flatten", {mean});
-  }
+  if (node.op.starts_with("Reduce")) return ConvertReduction(rewriter, node);
   return CanFollowLayout(node) ? FollowLayout(rewriter, node) : nullptr;
 }
 

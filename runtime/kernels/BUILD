@@ -293,6 +293,7 @@ cc_test(
         ":window",
         ":winograd",
         "//runtime/testing:test",
+        "//runtime/threads",
     ],
 )
 

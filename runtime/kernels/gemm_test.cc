@@ -5,6 +5,7 @@
 
 #include "runtime/kernels/grid.h"
 #include "runtime/kernels/testing.h"
+#include "runtime/threads/float_mode.h"
 
 namespace sluice::kernels {
 namespace {
@@ -83,6 +84,7 @@ TEST_P(GemmTest, AppliesTheEpilogueOnceAfterTheLastBlock) {
 }
 
 TEST_P(GemmTest, ARowHasTheSameBitsAmongAnyRowsOnAnyThreads) {
+  const ScopedFloatMode as_in_a_run;
   const Product p(random, 100, 700, 200);
   const Epilogue epilogue = {.bias = p.bias.data(), .activation = {Activation::Kind::kGelu}};
   const std::vector<float> all = p.Run(ThreadPool::Serial(), {0, p.rows}, epilogue);

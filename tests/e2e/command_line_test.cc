@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
 #include "mindrecord/testing/fixture.h"
 #include "tests/e2e/program.h"
@@ -34,7 +35,7 @@ std::vector<std::string> ListedCommands() {
   std::vector<std::string> names;
   for (const std::string_view line : absl::StrSplit(RunSluice({"--help"}).out, '\n')) {
     const size_t end = line.find_first_not_of("abcdefghijklmnopqrstuvwxyz ");
-    if (line.starts_with("  ")) names.emplace_back(line.substr(2, end - 3));
+    if (line.starts_with("  ")) names.emplace_back(absl::StripAsciiWhitespace(line.substr(0, end)));
   }
   return names;
 }
@@ -63,7 +64,7 @@ TEST_F(CommandLineTest, AMissingOrUnknownCommandIsAUsageError) {
   EXPECT_THAT(RunSluice({}), FailsWith(2, "found nothing"));
   EXPECT_THAT(RunSluice({"dance", "--help"}), FailsWith(2, "found \"dance\""));
   EXPECT_THAT(RunSluice({"record", "dance", data}),
-              AllOf(FailsWith(2, "(record info, record cat"), FailsWith(2, "\"record dance\"")));
+              AllOf(FailsWith(2, "record info, record cat"), FailsWith(2, "\"record dance\"")));
 }
 
 TEST_F(CommandLineTest, OperandsAreCounted) {

@@ -130,7 +130,7 @@ TEST_F(ElementTypesTest, AClassifierWithZipMapIsRunAndScored) {
   EXPECT_THAT(rows.err, testing::Not(HasSubstr("--batch_size had no effect")));
   EXPECT_THAT(Run("run", {data, "--label=kind", "--outputs=scores"}).out,
               HasSubstr("50.00% (1 of 2)"));
-  EXPECT_THAT(Run("run", {data, "--label=kind"}), FailsWith(1, "--outputs can put another"));
+  EXPECT_THAT(Run("run", {data, "--label=kind"}).out, HasSubstr("50.00% (1 of 2)"));
 }
 
 }  // namespace

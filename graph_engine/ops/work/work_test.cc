@@ -20,7 +20,7 @@ struct LastWork : StepObserver {
 
   void AfterStep(const Step& step, Tensors inputs, Tensors outputs) override {
     if (step.op_name == "Transpose" && !text.empty()) return;  // It only restores a layout.
-    constexpr const char* kArithmetic[] = {"", " float64", " int8"};
+    constexpr const char* kArithmetic[] = {"", " float64", " int16", " int8"};
     const Work work = step.op->WorkOf(inputs, outputs, step.packed);
     text = absl::StrCat(work.kernel, " ", work.operations,
                         kArithmetic[static_cast<int>(work.arithmetic)]);
@@ -59,7 +59,7 @@ TEST(WorkTest, Convolutions) {
       {"x: float64[1,2,5,5], w: float64[4,2,3,3]", "y = Conv(x, w)", "plain 1296 float64"},
       {"x: uint8[1,2,5,5], w: int8[4,2,3,3]", "y = ConvInteger(x, w)", "integer_gemm 1296 int8"},
       {"x: float32[1,4,3,3], w: float32[4,2,3,3]", "y = ConvTranspose(x, w)", "patch_gemm 1296"},
-      {"x: float32[1,2,5]", "w = float32[4,2,3] {...} y = Conv(x, w)", "planar_conv 144"},
+      {"x: float32[1,2,5,1,1]", "w = float32[4,2,3,1,1] {...} y = Conv(x, w)", "planar_conv 144"},
       {"x: float32[0,2,5], w: float32[4,2,3]", "y = Conv(x, w)", "patch_gemm 0"},
   });
 }

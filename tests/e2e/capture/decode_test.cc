@@ -104,7 +104,7 @@ TEST_F(DecodeTest, RefusesWhatItCannotDo) {
               FailsWith(1, "capture.bin: offset 0: expected Arm NN's profiling stream"));
   EXPECT_THAT(Decode(Frame(external::Header::kAck), {"--table"}),
               FailsWith(1, "expected a whole inference, found none"));
-  EXPECT_THAT(Decode(SampleStream(), {"--trace=./capture.bin"}), FailsWith(2, "another file"));
+  EXPECT_THAT(Decode(SampleStream(), {"--trace=./capture.bin"}), FailsWith(2, "a file of its own"));
   EXPECT_THAT(Decode(SampleStream(), {"--network=1"}), FailsWith(2, "with --table or --json"));
 }
 

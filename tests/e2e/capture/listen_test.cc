@@ -95,14 +95,14 @@ TEST_F(ListenTest, CtrlCTellsTheTargetToStop) {
 }
 
 TEST_F(ListenTest, WithoutATargetAnOlderCaptureStays) {
-  ASSERT_OK(WriteFileAtomically(path, "older"));
+  ASSERT_OK(WriteFileAtomically(path, SampleStream()));
   Listen();
   EXPECT_THAT(RunSluice({"profile", "listen", "--output=" + path, "--socket=" + name}),
               FailsWith(1, "another program is listening"));
   listener->Signal(SIGTERM);
   EXPECT_EQ(listener->Wait().exit_code, 0);
   EXPECT_THAT(Notes(), HasSubstr("no target came"));
-  EXPECT_EQ(*ReadFile(path), "older");
+  EXPECT_TRUE(*ReadFile(path) == SampleStream());
 }
 
 TEST_F(ListenTest, ATargetThatLeavesInsideAPacketLeavesItsWholeOnes) {
