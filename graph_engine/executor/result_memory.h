@@ -19,7 +19,8 @@ class ResultMemory {
  public:
   absl::StatusOr<std::shared_ptr<Buffer>> Take(int64_t size) {
     for (const std::shared_ptr<Buffer>& recent : recent_) {
-      if (recent.use_count() != 1) continue;
+      // A small result that the caller keeps must not hold on to a large one's memory.
+      if (recent.use_count() != 1 || recent->size() > std::max(4 * size, kSmall)) continue;
       // Unlike reading the count, raising it orders this thread after the buffer's last user.
       std::shared_ptr<Buffer> buffer = recent;
       // A result that grows, as a cache of keys does, would otherwise get new pages on every run.
@@ -33,6 +34,8 @@ class ResultMemory {
   }
 
  private:
+  static constexpr int64_t kSmall = 64 << 10;
+
   std::array<std::shared_ptr<Buffer>, 2> recent_;
 };
 

@@ -109,8 +109,8 @@ TEST(GridTest, TasksCoverEveryTileOnce) {
   Random random;
   for (int trial = 0; trial < 200; ++trial) {
     const int threads = random.Integer(1, 64);
-    const Grid grid =
-        Grid::Split(random.Integer(1, 90), random.Integer(1, 50), 4 * threads, threads);
+    const Grid grid = (trial % 2 ? Grid::Split : Grid::SplitByRows)(
+        random.Integer(1, 900), random.Integer(1, 50), 4 * threads, threads);
     std::vector<int> visits(grid.rows * grid.columns);
     for (int64_t task = 0; task < grid.tasks(); ++task) {
       for (int64_t r = grid.Rows(task).begin; r < grid.Rows(task).end; ++r) {

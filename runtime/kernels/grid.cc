@@ -38,4 +38,13 @@ Grid Grid::Split(int64_t rows, int64_t columns, int64_t max_tasks, int threads) 
   return best;
 }
 
+Grid Grid::SplitByRows(int64_t rows, int64_t columns, int64_t max_tasks, int threads) {
+  // A thread's rows are cut further, to have tasks to give away if it falls behind. Under this many
+  // tiles, a task would not make up for fetching its weights.
+  constexpr int64_t kMinRows = 16;
+  const int64_t share = max_tasks / threads;
+  const int64_t parts = std::clamp<int64_t>(rows / threads / kMinRows, 1, share);
+  return {rows, columns, parts * threads, std::min(columns, share / parts)};
+}
+
 }  // namespace sluice::kernels

@@ -18,6 +18,10 @@ struct Grid {
   // The cut into at most `max_tasks` that `threads` threads should finish soonest.
   static Grid Split(int64_t rows, int64_t columns, int64_t max_tasks, int threads);
 
+  // A cut that gives each thread rows of its own. One step after another then finds its rows in
+  // that thread's cache, at the price of each thread fetching all the weights.
+  static Grid SplitByRows(int64_t rows, int64_t columns, int64_t max_tasks, int threads);
+
   int64_t tasks() const { return row_parts * column_parts; }
   Range Rows(int64_t task) const { return EvenPart(rows, row_parts, task / column_parts); }
   Range Columns(int64_t task) const { return EvenPart(columns, column_parts, task % column_parts); }

@@ -69,12 +69,17 @@ inline Range TilePart(Range rows, int64_t parts, int64_t part) {
 // `task(rows, panels, thread)` for each part.
 template <typename Task>
 void ForEachBlock(int64_t rows, int64_t panels, int64_t cost, ThreadPool& pool, const Task& task) {
+  const int64_t tiles = CeilDiv(rows, kMaxTileRows);
+  const int64_t tasks = pool.TaskCount(cost);
+  // With fewer tiles to a thread, fetching the weights takes longer than working with them.
+  const bool few_weights = cost / tiles / kMaxTileRows * kLanes <= 2 * kCacheFloats;
+  const bool by_rows = pool.threads() > 1 && tasks >= pool.threads() &&
+                       tiles >= pool.threads() * int64_t{few_weights ? 4 : 8};
   const Grid grid =
-      Grid::Split(CeilDiv(rows, kMaxTileRows), panels, pool.TaskCount(cost), pool.threads());
+      (by_rows ? Grid::SplitByRows : Grid::Split)(tiles, panels, tasks, pool.threads());
   pool.ForEach(grid.tasks(), [&](int64_t index, int thread) {
-    const Range tiles = grid.Rows(index);
-    task(Range{rows * tiles.begin / grid.rows, rows * tiles.end / grid.rows}, grid.Columns(index),
-         thread);
+    const Range part = grid.Rows(index);
+    task(Range{rows * part.begin / tiles, rows * part.end / tiles}, grid.Columns(index), thread);
   });
 }
 

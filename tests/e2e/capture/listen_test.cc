@@ -95,14 +95,15 @@ TEST_F(ListenTest, CtrlCTellsTheTargetToStop) {
 }
 
 TEST_F(ListenTest, WithoutATargetAnOlderCaptureStays) {
-  ASSERT_OK(WriteFileAtomically(path, SampleStream()));
+  const std::string older = SampleStream();
+  ASSERT_OK(WriteFileAtomically(path, older));
   Listen();
   EXPECT_THAT(RunSluice({"profile", "listen", "--output=" + path, "--socket=" + name}),
               FailsWith(1, "another program is listening"));
   listener->Signal(SIGTERM);
   EXPECT_EQ(listener->Wait().exit_code, 0);
   EXPECT_THAT(Notes(), HasSubstr("no target came"));
-  EXPECT_TRUE(*ReadFile(path) == SampleStream());
+  EXPECT_TRUE(*ReadFile(path) == older);
 }
 
 TEST_F(ListenTest, ATargetThatLeavesInsideAPacketLeavesItsWholeOnes) {

@@ -168,6 +168,18 @@ nb::object MakeArray(const Tensor& tensor) {
   return array;
 }
 
+nb::object TakeArray(Tensor tensor) {
+  if (tensor.byte_size() < kLargeCopy) return MakeArray(tensor);
+  FinishBuffer(tensor);
+  nb::object array = Own(PyArray_NewFromDescr(&PyArray_Type, NewDescriptor(tensor.dtype()),
+                                              tensor.rank(), tensor.shape().data(), nullptr,
+                                              tensor.bytes(), NPY_ARRAY_CARRAY, nullptr));
+  nb::capsule owner(new Tensor(std::move(tensor)),
+                    [](void* kept) noexcept { delete static_cast<Tensor*>(kept); });
+  if (PyArray_SetBaseObject(AsArray(array), owner.release().ptr()) < 0) nb::raise_python_error();
+  return array;
+}
+
 absl::StatusOr<Tensor> BorrowBuffer(nb::handle value, DType dtype, Owners& owners) {
   if (IsIndirect(dtype)) return InvalidArgument("a buffer cannot hold ", dtype);
   if (!PyArray_Check(value.ptr())) return WrongKind("an array", value);

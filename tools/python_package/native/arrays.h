@@ -27,6 +27,10 @@ absl::StatusOr<Tensor> ReadStrings(nb::handle value);
 // A new array with a copy of a tensor that is no container. Strings are objects.
 nb::object MakeArray(const Tensor& tensor);
 
+// The same for a tensor that owns its memory. If that is large, the array keeps it and copies
+// nothing.
+nb::object TakeArray(Tensor tensor);
+
 // The memory of an array that a result can be written to. Call FinishBuffer once it has been.
 absl::StatusOr<Tensor> BorrowBuffer(nb::handle value, DType dtype, Owners& owners);
 void FinishBuffer(const Tensor& buffer);

@@ -106,14 +106,24 @@ nb::list Session::Run(nb::handle names, nb::handle feed, nb::handle buffers) {
   if (!buffers.is_none()) ThrowIfError(Annotate(BorrowBuffers(buffers, targets, owners), place));
 
   const RunnerPool::Lease runner = runners_.Take();
+  // Strings and containers become Python's objects, so owning them would only add a copy.
+  const bool owned = std::ranges::none_of(
+      model().outputs(), [](const Port& port) { return IsIndirect(port.type.dtype); });
   const std::span<const Tensor> results =
-      ValueOrThrow(WithoutGil([&] { return runner->Run(inputs, targets); }));
+      ValueOrThrow(WithoutGil([&]() -> absl::StatusOr<std::span<const Tensor>> {
+        if (owned) return runner->RunOwned(inputs, targets);
+        return runner->Run(inputs, targets);
+      }));
 
   for (const Tensor& target : targets) FinishBuffer(target);
   nb::list list;
   for (const size_t i : selected) {
     const bool buffered = !targets.empty() && targets[i].has_data();
-    list.append(buffered ? nb::object(buffers[output_names_[i]]) : MakeValue(results[i]));
+    if (buffered) {
+      list.append(buffers[output_names_[i]]);
+    } else {
+      list.append(owned ? TakeArray(results[i]) : MakeValue(results[i]));
+    }
   }
   return list;
 }

@@ -92,6 +92,14 @@ class NumbersTest(unittest.TestCase):
         self.assertEqual(first.tolist(), [1, 2])
         self.assertTrue(first.flags.writeable and first.flags.owndata)
 
+    def test_large_results_outlive_later_runs_and_their_session(self):
+        loaded = identity("float[n]")
+        kept = [run(loaded, np.full(100_000 + i, i, np.float32)) for i in range(5)]
+        run(loaded, np.full(100_000, -1, np.float32))
+        del loaded
+        kept[0] += 7
+        self.assertEqual([set(array) for array in kept], [{7}, {1}, {2}, {3}, {4}])
+
     def test_runs_keep_no_references(self):
         loaded = identity("seq(float[n])")
         array = np.float32([1])
