@@ -71,4 +71,5 @@ def export_random(name: str, path: Path) -> None:
         # Otherwise the activations would fade to zero.
         torch.optim.swa_utils.update_bn([torch.from_numpy(example[catalog.IMAGE_INPUT])], model)
     axes = dict.fromkeys(example, TOKENS if "input_ids" in example else {0: "batch"})
-    export(model, example, axes, ["output"], path)
+    # The newer exporter fails on the conformer.
+    export(model, example, axes, ["output"], path, dynamo=name != "conformer")
