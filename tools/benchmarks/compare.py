@@ -81,7 +81,7 @@ def main() -> None:
         output_of(sys.executable, "-m", "tools.models.export", "--models", *missing)
     importlib.import_module("tools.python_package.built")  # Once, for all the workers.
     print(report.header())
-    results = []
+    results: list[report.Result] = []
     for work in works:
         by_threads = [compare(work, threads, options.rounds) for threads in options.threads]
         for same_row in zip(*by_threads, strict=True):

@@ -37,9 +37,8 @@ def loss(name: str, free: int, rounds: int) -> float:
     work = WORKS[name]
     job = Job(PLAIN, str(catalog.model_path(work.model)), free, work.batches(), {}, {})
     with start_worker(job) as fitting, start_worker(job._replace(threads=2 * free)) as crowded:
-        return median(
-            b / a - 1 for a, b in zip(*take_turns([fitting, crowded], rounds), strict=True)
-        )
+        few, many = take_turns([fitting, crowded], rounds)
+    return median(b / a - 1 for a, b in zip(few, many, strict=True))
 
 
 def main() -> None:

@@ -16,8 +16,8 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from tools.benchmarks import jobs
 from tools.benchmarks.common import positive, table_row
+from tools.benchmarks.jobs import ONNX_RUNTIME
 from tools.benchmarks.works import TOKENS
 from tools.dev.workspace import build_program, output_of
 from tools.models import catalog
@@ -77,7 +77,7 @@ def cells(results: dict[str, list[Result]], field: str) -> list[str]:
 def jobs_for(source: Path, folder: Path) -> list[Job]:
     cache = {"ge.graph_compiler_cache_dir": str(folder / "cache")}
     return [
-        Job(jobs.ONNX_RUNTIME, "onnxruntime", source, {}),
+        Job(ONNX_RUNTIME, "onnxruntime", source, {}),
         Job("Sluice from ONNX", "sluice", source, {}),
         Job("Sluice from the cache", "sluice", source, cache),
         Job("Sluice from a compiled file", "sluice", folder / "model.sluice", {}),
@@ -113,7 +113,7 @@ def main() -> None:
                 print(table_row(model, threads, *row), flush=True)
     version = importlib.import_module("onnxruntime").__version__
     print(
-        f"\n{len(os.sched_getaffinity(0))} CPUs; {jobs.ONNX_RUNTIME} {version}; fp32, batch 1. "
+        f"\n{len(os.sched_getaffinity(0))} CPUs; {ONNX_RUNTIME} {version}; fp32, batch 1. "
         f"Medians of {options.rounds} rounds, with the median speed-up in brackets."
     )
 
