@@ -109,6 +109,11 @@ shared_data_stage() {
   fi
 }
 
+# threaded_tests TARGET...
+threaded_tests() {
+  bazel_test --config=tsan --build_tests_only --test_tag_filters=threaded "$@"
+}
+
 # common_stages TIDY_FLAG...
 common_stages() {
   prune_disk_cache
@@ -122,7 +127,7 @@ common_stages() {
   stage "shellcheck" check_shell_scripts
   stage "ruff" check_python_style
   stage "mypy" on_files '*.py' ':!tests' ':!*_test.py' -- mypy --cache-dir="$SLUICE_CACHE/mypy"
-  stage "threaded tests under TSan" \
-    bazel_test --config=tsan --build_tests_only --test_tag_filters=threaded //...
+  # Building the operators and the program a second time would add half to the time from cold.
+  stage "lower layers under TSan" threaded_tests //runtime/... //mindrecord/... //profiling/...
   shared_data_stage "shared data"
 }

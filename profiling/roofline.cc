@@ -2,6 +2,7 @@
 #include <cmath>
 #include <functional>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -73,7 +74,9 @@ class Plot {
     const double left = x_.Pixel(from);
     const double bottom = y_.Pixel(from * level.gbps);
     const double slope = std::atan2(y_.Pixel(best_gflops) - bottom, x_.Pixel(to) - left);
-    Text("start", left + 14 * std::cos(slope), bottom + 14 * std::sin(slope) - 7,
+    // The label of a roof that is close under the last one goes under its line.
+    const double rise = level.gbps * 1.5 > std::exchange(last_gbps_, level.gbps) ? -14 : 7;
+    Text("start", left + 14 * std::cos(slope), bottom + 14 * std::sin(slope) - rise,
          absl::StrFormat("%s, %.0f GB/s", level.name, level.gbps), slope * 180 / M_PI);
   }
 
@@ -105,6 +108,7 @@ class Plot {
 
   Axis x_;
   Axis y_;
+  double last_gbps_ = INFINITY;
   std::string svg_;
 };
 

@@ -72,6 +72,7 @@ TEST(ProfilerTest, ARowHasItsNodesItsWorkAndTheTimeOfItsSpans) {
 TEST(ProfilerTest, TheStepsOfALoopAreRowsAndAreNotCountedTwice) {
   ASSERT_OK_AND_ASSIGN(const Measurement measured, Measure(Loop(50)));
   std::vector<std::string> rows;
+  rows.reserve(measured.profile.steps.size());
   for (const StepProfile& step : measured.profile.steps) {
     rows.push_back(absl::StrCat(step.name, " ", step.depth, " ", step.calls));
   }

@@ -130,6 +130,7 @@ TEST(CsvWriterTest, TextIsNeverAFormula) {
 
 TEST(ParquetTest, WritesAndReadsSeveralRowGroups) {
   std::vector<Row> rows;
+  rows.reserve(40);
   for (int32_t i = 0; i < 40; ++i) rows.push_back({std::string(1 << 20, static_cast<char>(i)), i});
   const std::string path = TestDirectory() + "/t.parquet";
   ASSERT_OK(WriteTable(path, {{"blob", FieldType::kBytes}, {"n", FieldType::kInt32}}, rows));

@@ -24,6 +24,10 @@ Range Sources(const WindowAxis& y, Range lines) {
 // convolution needs for itself.
 struct Layout {
   static absl::StatusOr<Layout> Of(std::span<const ChainLink> chain) {
+    for (const ChainLink& link : chain) {
+      const auto& [batch, channels, y, x] = link.window;
+      SLUICE_RETURN_IF_ERROR(ByteSize(DType::kFloat32, Shape{y.input, x.input, channels}).status());
+    }
     // In floating point, since absurd strides could overflow.
     double floats_a_line = 1;
     double lines = 1;

@@ -45,7 +45,7 @@ void CloseChunk() {
 }
 
 // Registering the destructor of a thread_local would lock and allocate. Setting a key does not.
-const pthread_key_t exit_key = [] {
+const pthread_key_t kExitKey = [] {
   pthread_key_t key = 0;
   pthread_key_create(&key, [](void*) { CloseChunk(); });
   return key;
@@ -74,7 +74,7 @@ Chunk* TakeFreeChunk() {
     self.writer.id = syscall(SYS_gettid);
     prctl(PR_GET_NAME, self.writer.name.data());
   }
-  pthread_setspecific(exit_key, &self);
+  pthread_setspecific(kExitKey, &self);
   self.chunk->writer = self.writer;
   self.count = 0;
   return true;

@@ -10,6 +10,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +25,23 @@ SETTINGS = (
     "third_party/locks/libraries.lock",
     "third_party/locks/toolchain.lock",
     TIDY_LOCK,
+)
+# Parsing these is half the time of a typical file.
+COMMON_HEADERS = (
+    "algorithm",
+    "cmath",
+    "filesystem",
+    "mutex",
+    "numeric",
+    "span",
+    "thread",
+    "absl/container/flat_hash_map.h",
+    "absl/container/flat_hash_set.h",
+    "absl/container/inlined_vector.h",
+    "absl/functional/function_ref.h",
+    "absl/status/statusor.h",
+    "absl/strings/str_join.h",
+    "gmock/gmock.h",
 )
 
 
@@ -56,17 +74,33 @@ def make_unit(command: CompileCommand, files: list[str]) -> Unit:
     return Unit(command["file"], PASSES / digest)
 
 
-def tidy_command() -> list[str]:
+def shared_flags(commands: list[CompileCommand]) -> list[str]:
+    """Those of one command that uses the libraries, without its files and its own macros."""
+    command = next(each for each in commands if each["file"].endswith("_test.cc"))
+    everywhere = set.intersection(*(set(each["arguments"]) for each in commands))
+    flags, arguments = [], iter(command["arguments"][1:])
+    for flag in arguments:
+        if flag in {"-c", "-o", "-MF"}:
+            next(arguments)
+        elif flag != "-MD" and (flag in everywhere or not flag.startswith("-D")):
+            flags.append(flag)
+    return flags
+
+
+def tidy_command(commands: list[CompileCommand], folder: Path) -> list[str]:
     prefix = Path(output_of("third_party/conda/install.sh", TIDY_LOCK).strip())
-    # The compiler's built-in headers suit only its own version.
+    # The compiler's built-in headers, and a precompiled one, suit only its own version.
     (headers,) = (prefix / "lib/clang").iterdir()
-    return [
-        str(prefix / "bin/clang-tidy"),
-        "--quiet",
-        "-p",
-        ".",
-        f"--extra-arg=-resource-dir={headers}",
-    ]
+    resources, source, precompiled = (
+        f"-resource-dir={headers}",
+        folder / "all.h",
+        folder / "all.pch",
+    )
+    source.write_text("".join(f"#include <{header}>\n" for header in COMMON_HEADERS))
+    flags = [*shared_flags(commands), resources, "-fpch-instantiate-templates", "-xc++-header"]
+    output_of(prefix / f"bin/clang-{headers.name}", *flags, source, "-o", precompiled)
+    extra = (f"--extra-arg={flag}" for flag in (resources, "-include-pch", precompiled))
+    return [str(prefix / "bin/clang-tidy"), "--quiet", "-p", ".", *extra]
 
 
 def passes(tidy: list[str], unit: Unit) -> bool:
@@ -89,10 +123,13 @@ def main() -> int:
     included = included_files(llvm)
     units = [make_unit(command, included[command["file"]]) for command in commands]
     changed = [unit for unit in units if options.all or not unit.stamp.exists()]
-    tidy = tidy_command()
 
     PASSES.mkdir(parents=True, exist_ok=True)
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool,
+    ):
+        tidy = tidy_command(commands, Path(folder))
         results = list(pool.map(lambda unit: passes(tidy, unit), changed))
     print(
         f"clang-tidy: {results.count(True)} files clean, {results.count(False)} with findings, "

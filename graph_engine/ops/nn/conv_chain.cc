@@ -20,7 +20,7 @@ size_t BiasOf(size_t link) { return 3 + 2 * link; }
 
 Attributes AttributesOf(AttributeReader& all, int64_t link) {
   Attributes own;
-  const auto copy = [&]<typename T>(T /*type*/, std::initializer_list<const char*> names) {
+  const auto copy = [&]<typename T>(const T& /*type*/, std::initializer_list<const char*> names) {
     for (const char* name : names) {
       if (const auto found = all.Find<T>(absl::StrCat(link, "_", name))) own[name] = *found;
     }

@@ -114,6 +114,7 @@ struct Trace {
 
 }  // namespace
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the macro declares it.
 NB_MODULE(_native, module) {
   ImportNumpy();
   GuardLoads();
