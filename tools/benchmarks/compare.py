@@ -2,7 +2,9 @@
 
 import argparse
 import importlib
+import math
 import sys
+import time
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
@@ -18,7 +20,9 @@ from tools.dev.workspace import output_of
 from tools.models import catalog, sentences
 from tools.models.agreement import check_agreement
 
-TURN_SECONDS = 0.3
+# A shared host's speed changes within a second, so turns that are compared must lie close together.
+TURN_SECONDS = 0.05
+MIN_ROUNDS = 3
 
 
 def free_sizes(model: Path, inputs: catalog.Inputs) -> dict[str, int]:
@@ -31,20 +35,27 @@ def free_sizes(model: Path, inputs: catalog.Inputs) -> dict[str, int]:
     }
 
 
-def take_turns(workers: list[Worker], rounds: int) -> list[list[float]]:
+def take_turns(workers: list[Worker], seconds: float) -> list[list[float]]:
     """Returns each worker's median time in each round."""
-    runs = [round(TURN_SECONDS / min(worker.time(2))) for worker in workers]
-    seconds: list[list[float]] = [[] for _ in workers]
-    for first in range(rounds):
-        for turn in range(first, first + len(workers)):
+    firsts = [worker.time(1)[0] for worker in workers]
+    # A first run may be far slower than the others, but not by a second.
+    lengths = [
+        first if first > 1 else min(worker.time(2))
+        for worker, first in zip(workers, firsts, strict=True)
+    ]
+    # The first run of a turn wakes the threads and refills the caches. A long one hides that.
+    runs = [1 if length > 0.15 else 1 + math.ceil(TURN_SECONDS / length) for length in lengths]
+    rounds: list[list[float]] = [[] for _ in workers]
+    end = time.monotonic() + seconds
+    while (done := len(rounds[0])) < MIN_ROUNDS or time.monotonic() < end:
+        for turn in range(done, done + len(workers)):
             i = turn % len(workers)
-            # The first run wakes the threads and refills the caches. A long one hides that.
-            times = workers[i].time(1 + runs[i])
-            seconds[i].append(median(times[1:] or times))
-    return seconds
+            times = workers[i].time(runs[i])
+            rounds[i].append(median(times[1:] or times))
+    return rounds
 
 
-def compare(work: Work, threads: int, rounds: int) -> list[report.Result]:
+def compare(work: Work, threads: int, seconds: float) -> list[report.Result]:
     model, batches = catalog.model_path(work.model), work.batches()
     sizes = free_sizes(model, batches[0])
     contenders = list(dict.fromkeys(c for row in work.rows for c in (row.ours, *row.peers)))
@@ -54,10 +65,10 @@ def compare(work: Work, threads: int, rounds: int) -> list[report.Result]:
             own = sentences.sorted_by_length(batches) if contender.sorted_by_length else batches
             job = Job(contender, str(model), threads, own, work.state, sizes)
             workers[contender] = stack.enter_context(start_worker(job))
-        times = take_turns(list(workers.values()), rounds)
+        times = take_turns(list(workers.values()), seconds)
         measured = {
-            contender: report.Measurement(worker.version, seconds, worker.growth())
-            for (contender, worker), seconds in zip(workers.items(), times, strict=True)
+            contender: report.Measurement(worker.version, rounds, worker.growth())
+            for (contender, worker), rounds in zip(workers.items(), times, strict=True)
         }
         # The time of a wrong answer is not worth printing.
         expected = workers[work.rows[0].peers[0]].output()
@@ -72,7 +83,9 @@ def main() -> None:
     parser.add_argument("--works", nargs="+", choices=WORKS, default=list(TARGETS))
     parser.add_argument("--held_out", dest="works", action="store_const", const=list(HELD_OUT))
     parser.add_argument("--threads", nargs="+", type=positive, default=[1, 2])
-    parser.add_argument("--rounds", type=positive, default=7)
+    parser.add_argument(
+        "--seconds", type=positive, default=15, help="of turns, for each work and thread count"
+    )
     parser.add_argument("--chart", type=Path, help="an SVG file to draw the ratios in")
     options = parser.parse_args()
 
@@ -83,7 +96,7 @@ def main() -> None:
     print(report.header())
     results: list[report.Result] = []
     for work in works:
-        by_threads = [compare(work, threads, options.rounds) for threads in options.threads]
+        by_threads = [compare(work, threads, options.seconds) for threads in options.threads]
         for same_row in zip(*by_threads, strict=True):
             results += same_row
             print(*map(report.row, same_row), sep="\n", flush=True)

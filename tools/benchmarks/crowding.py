@@ -33,18 +33,18 @@ def busy_core() -> Iterator[None]:
             process.kill()
 
 
-def loss(name: str, free: int, rounds: int) -> float:
+def loss(name: str, free: int, seconds: float) -> float:
     work = WORKS[name]
     job = Job(PLAIN, str(catalog.model_path(work.model)), free, work.batches(), {}, {})
     with start_worker(job) as fitting, start_worker(job._replace(threads=2 * free)) as crowded:
-        few, many = take_turns([fitting, crowded], rounds)
+        few, many = take_turns([fitting, crowded], seconds)
     return median(b / a - 1 for a, b in zip(few, many, strict=True))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--works", nargs="+", default=["resnet50", "mobilenet_v2", "minilm"])
-    parser.add_argument("--rounds", type=positive, default=5)
+    parser.add_argument("--seconds", type=positive, default=5)
     options = parser.parse_args()
 
     cpus = sorted(os.sched_getaffinity(0))
@@ -55,7 +55,7 @@ def main() -> None:
         for cores, free in CASES.values():
             os.sched_setaffinity(0, cpus[:cores])
             with busy_core() if free < cores else nullcontext():
-                cells.append(f"{loss(name, free, options.rounds):.0%}")
+                cells.append(f"{loss(name, free, options.seconds):.0%}")
         print(table_row(name, *cells), flush=True)
 
 

@@ -1,7 +1,7 @@
 """Turns the benchmark's measurements into a Markdown table."""
 
 from dataclasses import dataclass
-from statistics import geometric_mean, median
+from statistics import geometric_mean, median, quantiles
 
 from tools.benchmarks.common import machine, table_row
 from tools.benchmarks.jobs import ENGINES, PEERS, SLUICE, Contender
@@ -49,6 +49,7 @@ def header() -> str:
         "Threads",
         *(f"{engine}, ms" for engine in ENGINES),
         "Faster peer / Sluice",
+        "Rounds",
         "Target",
         *(f"{engine}, MiB" for engine in ENGINES),
     ]
@@ -57,6 +58,7 @@ def header() -> str:
 
 def row(result: Result) -> str:
     target = result.row.target
+    low, _, high = quantiles(result.ratios, method="inclusive")
     found = [result.engines.get(engine) for engine in ENGINES]
     return table_row(
         result.row.title,
@@ -65,7 +67,8 @@ def row(result: Result) -> str:
             f"{each.seconds * 1e3:.{2 if each.seconds < 0.1 else 0}f}" if each else ""
             for each in found
         ),
-        f"{result.ratio:.2f} ({min(result.ratios):.2f} to {max(result.ratios):.2f})",
+        f"{result.ratio:.2f} ({low:.2f} to {high:.2f})",
+        len(result.ratios),
         f"{target}{' **missed**' * (result.ratio < target)}" if target else "",
         *(f"{each.growth_bytes / 2**20:.0f}" if each else "" for each in found),
     )
@@ -79,8 +82,7 @@ def footer(results: list[Result]) -> str:
     }
     return (
         f"\n{machine()}; {', '.join(f'{peer} {versions[peer]}' for peer in PEERS)}.\n"
-        f"Times are medians of {len(results[0].ratios)} rounds. "
-        "The ratio is the median and range over rounds; above 1, Sluice is faster.\n"
+        "Times are medians. The ratio has the median and quartiles of the rounds; above 1, Sluice is faster.\n"
         "Geometric mean of the ratios, by threads: "
         + ", ".join(f"{mean:.2f} at {threads}" for threads, mean in means.items())
         + ".\nMiB is the process's peak resident size less its size before loading."

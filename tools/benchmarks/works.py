@@ -13,7 +13,7 @@ from tools.models.catalog import Inputs
 
 TOKENS = 128
 PROMPT_TOKENS = NEW_TOKENS = 256
-SENTENCE_BATCHES = 8
+SENTENCE_BATCHES = 4
 
 PLAIN = Contender(SLUICE)
 MIXED = Contender(SLUICE, (("ge.exec.precision_mode", "allow_mix_precision"),))

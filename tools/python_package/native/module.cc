@@ -114,8 +114,7 @@ struct Trace {
 
 }  // namespace
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): the macro declares it.
-NB_MODULE(_native, module) {
+NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   ImportNumpy();
   GuardLoads();
   PrepareForParking();
