@@ -22,7 +22,7 @@ from tools.models.agreement import check_agreement
 
 # A shared host's speed changes within a second, so turns that are compared must lie close together.
 TURN_SECONDS = 0.05
-MIN_ROUNDS = 3
+MIN_ROUNDS = 5
 
 
 def free_sizes(model: Path, inputs: catalog.Inputs) -> dict[str, int]:
@@ -84,7 +84,7 @@ def main() -> None:
     parser.add_argument("--held_out", dest="works", action="store_const", const=list(HELD_OUT))
     parser.add_argument("--threads", nargs="+", type=positive, default=[1, 2])
     parser.add_argument(
-        "--seconds", type=positive, default=15, help="of turns, for each work and thread count"
+        "--seconds", type=positive, default=10, help="of turns, for each work and thread count"
     )
     parser.add_argument("--chart", type=Path, help="an SVG file to draw the ratios in")
     options = parser.parse_args()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from statistics import geometric_mean, median, quantiles
 
 from tools.benchmarks.common import machine, table_row
-from tools.benchmarks.jobs import ENGINES, PEERS, SLUICE, Contender
+from tools.benchmarks.jobs import ENGINES, PEERS, Contender
 from tools.benchmarks.works import Row
 
 
@@ -25,19 +25,20 @@ class Result:
     row: Row
     threads: int
     engines: dict[str, Measurement]
-    """Each at the fastest of its settings."""
+    """Each at the setting that does best against Sluice."""
+    ratios: list[float]
+    """Of the best peer, in each round. Its times are close together, which cancels drift."""
 
     @staticmethod
     def of(row: Row, threads: int, measured: dict[Contender, Measurement]) -> "Result":
-        slowest_first = sorted((row.ours, *row.peers), key=lambda c: -measured[c].seconds)
-        return Result(row, threads, {c.engine: measured[c] for c in slowest_first})
-
-    @property
-    def ratios(self) -> list[float]:
-        """Times of one round are close together, so their ratio cancels the machine's drift."""
-        peers = (self.engines[peer] for peer in PEERS if peer in self.engines)
-        theirs = min(peers, key=lambda peer: peer.seconds).round_seconds
-        return [a / b for a, b in zip(theirs, self.engines[SLUICE].round_seconds, strict=True)]
+        ours = measured[row.ours].round_seconds
+        ratios = {
+            peer: [a / b for a, b in zip(measured[peer].round_seconds, ours, strict=True)]
+            for peer in row.peers
+        }
+        best_last = sorted(row.peers, key=lambda peer: -median(ratios[peer]))
+        engines = {each.engine: measured[each] for each in (row.ours, *best_last)}
+        return Result(row, threads, engines, ratios[best_last[-1]])
 
     @property
     def ratio(self) -> float:
