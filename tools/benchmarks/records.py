@@ -112,10 +112,14 @@ def compare_opening(root: Path, workload: Workload, rows: int) -> list[str]:
     (root / MINDSPORE).symlink_to(SLUICE)
 
     readers = Processes()
+    plain = [readers.call(n, worker.open_in_order, root / n, workload, rows) for n in LIBRARIES]
+    readers.close()
+    readers = Processes()
     results = [readers.call(n, worker.open_large, root / n, workload, rows) for n in LIBRARIES]
     readers.close()
     return [
         table_row(f"{rows:,} rows of {workload.title}", *LIBRARIES) + "\n|---|" + "--:|" * 4,
+        table_row("Seconds to the first row", *(f"{seconds:.2f}" for seconds in plain)),
         table_row("Seconds to the first shuffled row", *(f"{one[0]:.2f}" for one in results)),
         table_row("Bytes held a row", *(f"{one[1]:.1f}" for one in results)),
     ]

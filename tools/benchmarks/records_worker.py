@@ -114,6 +114,16 @@ def private_bytes() -> int:
     return int(re.findall(r"RssAnon:\s*(\d+)", Path("/proc/self/status").read_text())[0]) << 10
 
 
+def open_in_order(name: str, folder: Path, workload: Workload, rows: int) -> float:
+    """The seconds until the first row."""
+    way = next(
+        iter(library(name).readers(folder, Reading(rows, False, None, workload.batch)).values())
+    )
+    start = time.perf_counter()
+    next(way.start())
+    return time.perf_counter() - start
+
+
 def open_large(name: str, folder: Path, workload: Workload, rows: int) -> tuple[float, float]:
     """The seconds until the first shuffled row, and the bytes a row held after two more seconds."""
     reading = Reading(rows, True, None, workload.batch)
