@@ -83,7 +83,8 @@ def footer(results: list[Result]) -> str:
     }
     return (
         f"\n{machine()}; {', '.join(f'{peer} {versions[peer]}' for peer in PEERS)}.\n"
-        "Times are medians. The ratio has the median and quartiles of the rounds; above 1, Sluice is faster.\n"
+        "Times are medians. The ratio has the median and quartiles of the rounds; "
+        "above 1, Sluice is faster.\n"
         "Geometric mean of the ratios, by threads: "
         + ", ".join(f"{mean:.2f} at {threads}" for threads, mean in means.items())
         + ".\nMiB is the process's peak resident size less its size before loading."
