@@ -9,7 +9,7 @@ from pathlib import Path
 from tools.dev.workspace import ROOT, output_of
 
 LOCKS = ROOT / "third_party/locks"
-PYPI_SOURCE = "requirements"
+PYPI_SOURCES = {"clients", "requirements", "servers"}
 
 
 def lock_conda(source: Path) -> None:
@@ -45,7 +45,7 @@ def main() -> None:
     if unknown := sorted(set(names) - set(known)):
         parser.error(f"no lock named {', '.join(unknown)}; the locks are {', '.join(known)}")
     for name in names:
-        lock = lock_pypi if name == PYPI_SOURCE else lock_conda
+        lock = lock_pypi if name in PYPI_SOURCES else lock_conda
         lock(LOCKS / f"{name}.in")
 
 
