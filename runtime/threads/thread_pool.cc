@@ -77,6 +77,7 @@ ThreadPool::ThreadPool(int threads) : shares_(std::max(threads, 1)) {
       for (std::thread& worker : pool.workers_) new (&worker) std::thread;
       pool.workers_.clear();
       pool.busy_ = false;
+      pool.callers_ = 0;
       pool.gate_ = kClosed;
     };
   }
@@ -168,6 +169,9 @@ void ThreadPool::WorkerLoop(int thread) {
   for (uint32_t epoch = 0; epoch = AwaitChange(epoch_, epoch), !stopping_;) {
     if ((gate_++ & kClosed) == 0) RunTasks(thread);
     if (--gate_ == kClosed) gate_.notify_one();
+    for (int callers = callers_; callers + thread > threads(); callers = callers_) {
+      callers_.wait(callers);
+    }
   }
 }
 

@@ -26,6 +26,21 @@ class ThreadPool {
  public:
   using Task = absl::FunctionRef<void(int64_t index, int thread)>;
 
+  // Marks a thread that works on something of its own, with or without loops. For each beyond the
+  // first, one worker rests, so that up to threads() of them never keep more cores busy than that.
+  class Caller {
+   public:
+    explicit Caller(ThreadPool& pool) : pool_(pool) { ++pool_.callers_; }
+    Caller(const Caller&) = delete;
+    Caller& operator=(const Caller&) = delete;
+    ~Caller() {
+      if (--pool_.callers_ > 0) pool_.callers_.notify_all();
+    }
+
+   private:
+    ThreadPool& pool_;
+  };
+
   // `threads` counts the caller, so a pool of one starts no thread.
   explicit ThreadPool(int threads);
   ThreadPool(const ThreadPool&) = delete;
@@ -64,6 +79,7 @@ class ThreadPool {
   const Task* task_ = nullptr;
   std::atomic<bool> busy_ = false;
   std::atomic<bool> stopping_ = false;
+  alignas(64) std::atomic<int> callers_ = 0;
   // Counts the loops started; idle workers watch it.
   alignas(64) std::atomic<uint32_t> epoch_ = 0;
   // The number of workers inside the loop, plus kClosed when no more may enter.
