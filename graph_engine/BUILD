@@ -28,6 +28,8 @@ cc_library(
 cc_library(
     name = "interface",
     srcs = [
+        "cache_layout.cc",
+        "cache_layout.h",
         "input_shapes.cc",
         "interface.cc",
         "precision.cc",
@@ -164,15 +166,19 @@ cc_test(
 )
 
 cc_test(
-    name = "precision_test",
+    name = "interface_test",
     size = "small",
-    srcs = ["precision_test.cc"],
+    srcs = [
+        "cache_layout_test.cc",
+        "precision_test.cc",
+    ],
     deps = [
         ":model",
         "//graph_engine/plan",
         "//graph_engine/testing:graphs",
         "//graph_engine/testing:onnx_file",
         "//runtime/base:file",
+        "//runtime/testing:random",
         "//runtime/testing:test",
         "//third_party:absl",
     ],

@@ -8,6 +8,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
+#include "graph_engine/cache_layout.h"
 #include "graph_engine/input_shapes.h"
 #include "graph_engine/ir/onnx_dtype.h"
 #include "graph_engine/option_files.h"
@@ -100,6 +101,9 @@ absl::Status ApplyInterface(const ModelOptions& options, Graph& graph) {
   SLUICE_ASSIGN_OR_RETURN(const Mixlist mixlist, ReadMixlist(options.mixlist));
   SLUICE_RETURN_IF_ERROR(CheckNames(mixlist, graph));
   if (options.independent_sizes) ForgetSizeNames(graph);
+  if (options.grow_cache) {
+    SLUICE_RETURN_IF_ERROR(Annotate(PutCachePositionsFirst(graph), "sluice.grow_cache"));
+  }
   SLUICE_RETURN_IF_ERROR(ShapeInputs(options, graph));
   SLUICE_ASSIGN_OR_RETURN(Outputs outputs, SelectOutputs(options, graph));
   SLUICE_RETURN_IF_ERROR(ConvertOutputs(options, graph, outputs));

@@ -38,6 +38,17 @@ struct Gears {
   std::vector<Shape> sizes;  // One entry a gear.
 };
 
+// Which tensors of which runs are written to files.
+struct DumpOptions {
+  bool enabled = false;
+  std::string path;
+  std::vector<Range> steps;        // Runs, counted from 0. None means all.
+  std::vector<std::string> nodes;  // Names of nodes, or of the scopes that they are in. Likewise.
+  bool inputs = false;
+  bool outputs = true;
+  bool statistics_only = false;
+};
+
 struct ModelOptions {
   // These shape the compiled plan.
 
@@ -59,6 +70,8 @@ struct ModelOptions {
   std::string mixlist;
   // An input whose zeros mark padding. Outputs at the padded positions are then not computed.
   std::string padding_mask;
+  // Caches of keys and values have their positions before their heads, and grow where they lie.
+  bool grow_cache = false;
   // Pass names, or "all".
   std::vector<std::string> disabled_passes;
 
@@ -82,6 +95,7 @@ struct ModelOptions {
   std::optional<bool> external_profiling;
   std::string external_profiling_socket;
   std::string external_profiling_capture;
+  DumpOptions dump;
   // For whoever makes the thread pool. 0 is not set.
   int threads = 0;
 

@@ -19,6 +19,7 @@ namespace {
 ExecutorOptions OptionsToRun(const Model& model) {
   return {.reuse_memory = model.options().reuse_memory,
           .memory_limit = model.options().graph_memory_limit,
+          .grow_results = model.options().grow_cache,
           .check_inputs = [model](std::span<const Tensor> inputs) {
             return CheckRanges(model.options(), model.inputs(), inputs);
           }};
@@ -89,5 +90,7 @@ absl::StatusOr<std::span<Tensor>> Runner::RunOwned(std::span<const Tensor> input
 }
 
 void Runner::Observe(StepObserver* observer) { observer_ = observer; }
+
+void Runner::StopWhen(const std::atomic<bool>* stop) { executor_->set_stop(stop); }
 
 }  // namespace sluice

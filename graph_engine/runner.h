@@ -7,6 +7,7 @@
 #ifndef SLUICE_GRAPH_ENGINE_RUNNER_H_
 #define SLUICE_GRAPH_ENGINE_RUNNER_H_
 
+#include <atomic>
 #include <memory>
 #include <span>
 
@@ -56,6 +57,9 @@ class Runner {
 
   // `observer` sees the steps of later runs. Null removes it.
   void Observe(StepObserver* observer);
+
+  // While `*stop` is set, a run ends before its next step, as cancelled. Null removes it.
+  void StopWhen(const std::atomic<bool>* stop);
 
  private:
   class Watch;  // Shows one run to the profilers.

@@ -128,7 +128,10 @@ absl::Status Executor::RunSteps() {
   const ScopedFloatMode float_mode;
   SLUICE_RETURN_IF_ERROR(PrepareMemory());
   const bool recording = IsRecording();
-  for (size_t i = 0; i < plan_.steps.size(); ++i) {
+  // It looks even with no step to come, since a loop's body may have none.
+  for (size_t i = 0;; ++i) {
+    if (root_->stop_ && *root_->stop_) return absl::CancelledError("the run was stopped");
+    if (i == plan_.steps.size()) return absl::OkStatus();
     const Step& step = plan_.steps[i];
     if (const BoundStep& bound = binding().steps[i]; bound.mode != Mode::kEvaluated) {
       const absl::Status status = recording ? RecordStep(i, bound) : RunStep(step, bound);
@@ -137,7 +140,6 @@ absl::Status Executor::RunSteps() {
     if (!options_.reuse_memory) continue;
     for (Slot slot : step.releases) Release(slot);
   }
-  return absl::OkStatus();
 }
 
 std::byte* Executor::PlacePlannedOutputs(const Step& step, const BoundStep& bound) {

@@ -3,6 +3,7 @@
 #define SLUICE_GRAPH_ENGINE_EXECUTOR_EXECUTOR_H_
 
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -30,6 +31,8 @@ struct ExecutorOptions {
   bool reuse_memory = true;
   // For the arena, scratch and values of data-dependent size, with those of subgraphs.
   std::optional<int64_t> memory_limit;
+  // An owned result that is an earlier one with more at its end may share that one's memory.
+  bool grow_results = false;
   // If set, it may refuse a new set of input shapes that the plan accepts.
   std::function<absl::Status(std::span<const Tensor>)> check_inputs;
 };
@@ -50,6 +53,7 @@ class Executor final : private StepServices {
 
   // Either may be null.
   void set_observers(std::array<StepObserver*, 2> observers) { observers_ = observers; }
+  void set_stop(const std::atomic<bool>* stop) { stop_ = stop; }
 
  private:
   // Makes the binding for these inputs the current one.
@@ -71,6 +75,7 @@ class Executor final : private StepServices {
   // These are in results.cc.
   bool Owns(const Tensor& tensor) const;
   absl::Status AttachBuffers(std::span<const Tensor> inputs, std::span<const Tensor> buffers);
+  const Tensor* StartOf(Slot slot);
   absl::Status AttachOwnedResults(std::span<const Tensor> buffers);
   absl::Status CollectResults(std::span<const Tensor> buffers);
   absl::Status OwnResult(size_t index);
@@ -85,6 +90,7 @@ class Executor final : private StepServices {
   ThreadPool& pool_;
   const ExecutorOptions options_;
   std::array<StepObserver*, 2> observers_ = {};
+  const std::atomic<bool>* stop_ = nullptr;
   Executor* root_ = this;  // That of the whole model.
   // Made by the first run that is recorded: in the root, those of all plans, and this plan's.
   StepLabels all_labels_;

@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "runtime/base/status.h"
 #include "runtime/tensor/buffer.h"
+#include "runtime/tensor/tensor.h"
 
 namespace sluice {
 
@@ -18,6 +19,7 @@ namespace sluice {
 class ResultMemory {
  public:
   absl::StatusOr<std::shared_ptr<Buffer>> Take(int64_t size) {
+    grown_ = {};
     for (const std::shared_ptr<Buffer>& recent : recent_) {
       // A small result that the caller keeps must not hold on to a large one's memory.
       if (recent.use_count() != 1 || recent->size() > std::max(4 * size, kSmall)) continue;
@@ -33,10 +35,25 @@ class ResultMemory {
     return recent_[0] = std::make_shared<Buffer>(std::move(fresh));
   }
 
+  // For a result that begins with `start`. If that is the last result, nothing lies after it, so it
+  // can stay where it is.
+  absl::StatusOr<std::shared_ptr<Buffer>> Grow(const Tensor& start, int64_t size) {
+    std::shared_ptr<Buffer> buffer = grown_.lock();
+    if (!buffer || buffer->data() != start.bytes() || used_ != start.byte_size() ||
+        buffer->size() < size) {
+      SLUICE_ASSIGN_OR_RETURN(buffer, Take(2 * size));
+    }
+    grown_ = buffer;
+    used_ = size;
+    return buffer;
+  }
+
  private:
   static constexpr int64_t kSmall = 64 << 10;
 
   std::array<std::shared_ptr<Buffer>, 2> recent_;
+  std::weak_ptr<Buffer> grown_;
+  int64_t used_ = 0;
 };
 
 }  // namespace sluice

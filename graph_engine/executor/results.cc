@@ -52,6 +52,19 @@ absl::Status Executor::AttachBuffers(std::span<const Tensor> inputs,
   return absl::OkStatus();
 }
 
+// The input that a Concat puts, whole, at the start of this value's memory, or null.
+const Tensor* Executor::StartOf(Slot slot) {
+  const auto step =
+      std::ranges::find(plan_.steps, slot, [](const Step& s) { return s.outputs[0]; });
+  if (step == plan_.steps.end() || step->op_name != "Concat" ||
+      step->inputs[0] >= std::ssize(plan_.inputs)) {
+    return nullptr;
+  }
+  const Tensor& first = binding().tensors[step->inputs[0]];
+  const int64_t axis = *FindAttribute<int64_t>(step->attributes, "axis");
+  return axis >= 0 && NumElements(std::span(first.shape()).first(axis)) == 1 ? &first : nullptr;
+}
+
 // Each result that would lie in the arena is computed straight into memory of its own.
 absl::Status Executor::AttachOwnedResults(std::span<const Tensor> buffers) {
   for (size_t i = 0; i < owners_.size(); ++i) {
@@ -62,7 +75,9 @@ absl::Status Executor::AttachOwnedResults(std::span<const Tensor> buffers) {
         (!buffers.empty() && buffers[i].has_data())) {
       continue;
     }
-    SLUICE_ASSIGN_OR_RETURN(owners_[i], result_memory_[i].Take(tensor.byte_size()));
+    const Tensor* start = options_.grow_results ? StartOf(root) : nullptr;
+    SLUICE_ASSIGN_OR_RETURN(owners_[i], start ? result_memory_[i].Grow(*start, tensor.byte_size())
+                                              : result_memory_[i].Take(tensor.byte_size()));
     redirects_[root] = owners_[i]->data();
   }
   return absl::OkStatus();

@@ -32,6 +32,8 @@ def carrying(call: Call, job: Job) -> NDArray[Any]:
 def load_sluice(package: Any, job: Job) -> Run:
     options = dict(job.contender.options)
     session = package.sluice.InferenceSession(job.model, threads=job.threads, options=options)
+    if "sluice.grow_cache" in options:
+        job = job._replace(state={name: a.swapaxes(1, 2) for name, a in job.state.items()})
     return partial(carrying, partial(session.run, None), job)
 
 

@@ -17,6 +17,7 @@ SENTENCE_BATCHES = 4
 
 PLAIN = Contender(SLUICE)
 MIXED = Contender(SLUICE, (("ge.exec.precision_mode", "allow_mix_precision"),))
+GROWING = Contender(SLUICE, (("sluice.grow_cache", "1"),))
 UNPADDED = Contender(SLUICE, (("sluice.skip_padding", "attention_mask"),))
 
 # An engine that is listed twice is reported at the faster of its settings.
@@ -48,10 +49,15 @@ class Work:
 
 
 def both_precisions(
-    title: str, target: float, mixed_target: float, peers: tuple[Contender, ...] = BEST
+    title: str,
+    target: float,
+    mixed_target: float,
+    peers: tuple[Contender, ...] = BEST,
+    ours: Contender = PLAIN,
 ) -> list[Row]:
-    mixed = Row(f"{title}, mixed", mixed_target, MIXED, peers, ERROR_BOUNDS["mixed"])
-    return [Row(title, target, PLAIN, peers), mixed]
+    narrow = ours._replace(options=ours.options + MIXED.options)
+    mixed = Row(f"{title}, mixed", mixed_target, narrow, peers, ERROR_BOUNDS["mixed"])
+    return [Row(title, target, ours, peers), mixed]
 
 
 def quantized(title: str) -> list[Row]:
@@ -107,7 +113,7 @@ TARGETS = {
     "distilgpt2": Work(
         "distilgpt2",
         generation,
-        both_precisions("distilgpt2", 1.1, 1.7, GENERATING),
+        both_precisions("distilgpt2", 1.1, 1.7, GENERATING, GROWING),
         {
             f"past.{layer}.{part}": np.zeros((1, 12, 0, 64), np.float32)
             for layer in range(6)

@@ -126,6 +126,7 @@ class Concat : public Mover {
   absl::Status Run(const RunContext& c) const override {
     ForEachPart(c.out[0], c.in, axis_,
                 [&](const Tensor& part, std::byte* to, const Shape& strides) {
+                  if (part.bytes() == to) return;  // A cache that grows in place.
                   CopyStrided(part.dtype(), part.shape(), part.bytes(), DenseStrides(part.shape()),
                               to, strides, c.pool);
                 });
