@@ -297,6 +297,15 @@ absl::StatusOr<Json> ParseJson(std::string_view text) {
   }
 }
 
+template <typename Traits>
+absl::Status CheckSame(const Header& expected, const Header& found, Traits traits) {
+  const auto ours = traits(expected);
+  const auto theirs = traits(found);
+  const auto [our, their] = std::ranges::mismatch(ours, theirs);
+  if (our == ours.end()) return absl::OkStatus();
+  return DataLoss("expected ", Printable(*our), ", found ", Printable(*their));
+}
+
 }  // namespace
 
 absl::StatusOr<Header> ParseHeader(std::string_view text) {
@@ -334,21 +343,22 @@ absl::StatusOr<Schema> ParseSchemaJson(std::string_view text) {
   return schema;
 }
 
-absl::Status CheckSameLayout(const Header& expected, const Header& found) {
-  const auto traits = [](const Header& header) {
+absl::Status CheckSameRows(const Header& expected, const Header& found) {
+  return CheckSame(expected, found, [](const Header& header) {
     return std::array{
         absl::StrCat("version ", header.version),
         absl::StrCat("columns (", header.schema.ToString(), ")"),
         absl::StrCat("index fields (", absl::StrJoin(header.index_fields, ", "), ")"),
-        absl::StrCat("header size ", header.header_size),
-        absl::StrCat("page size ", header.page_size),
     };
-  };
-  const auto ours = traits(expected);
-  const auto theirs = traits(found);
-  const auto [our, their] = std::ranges::mismatch(ours, theirs);
-  if (our == ours.end()) return absl::OkStatus();
-  return DataLoss("expected ", Printable(*our), ", found ", Printable(*their));
+  });
+}
+
+absl::Status CheckSameLayout(const Header& expected, const Header& found) {
+  SLUICE_RETURN_IF_ERROR(CheckSameRows(expected, found));
+  return CheckSame(expected, found, [](const Header& header) {
+    return std::array{absl::StrCat("header size ", header.header_size),
+                      absl::StrCat("page size ", header.page_size)};
+  });
 }
 
 }  // namespace sluice::mindrecord

@@ -69,6 +69,8 @@ absl::StatusOr<Header> ParseHeader(std::string_view text);
 // The fields of a schema as MindSpore's `add_schema` takes them: {"label":{"type":"int32"}}.
 absl::StatusOr<Schema> ParseSchemaJson(std::string_view text);
 
+// Fails unless the two describe rows in the same way.
+absl::Status CheckSameRows(const Header& expected, const Header& found);
 // Fails unless the two describe rows and pages in the same way, as shards of one data set do.
 absl::Status CheckSameLayout(const Header& expected, const Header& found);
 

@@ -41,7 +41,8 @@ struct ShardInfo {
 // shard. Whatever is read is checked against its checksum, if it has one.
 class Reader {
  public:
-  // `path` is any one shard, which names the rest. Only headers are read.
+  // `path` is any one shard, which names the rest, or a folder of "part-*.mindrecord" files with
+  // the same columns, as a capture is. Only headers are read.
   static absl::StatusOr<Reader> Open(const std::string& path, const ReaderOptions& options = {});
   // Exactly these shards, in this order. They may be of different data sets with the same layout.
   static absl::StatusOr<Reader> OpenList(const std::vector<std::string>& paths,

@@ -93,6 +93,19 @@ class CommitWatch {
   Identity index_;
 };
 
+// In the order of their names. There are none unless `path` is a folder.
+std::vector<std::string> PartsIn(const std::string& path) {
+  std::vector<std::string> parts;
+  std::error_code error;
+  for (fs::directory_iterator entry(path, error), end; !error && entry != end;
+       entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    if (name.starts_with("part-") && name.ends_with(".mindrecord")) parts.push_back(entry->path());
+  }
+  std::ranges::sort(parts);
+  return parts;
+}
+
 // Shards find each other by name, so only a lone one may be renamed.
 absl::Status CheckName(const fs::path& path, const Header& header) {
   const std::string& name = header.shard_names[header.shard_id];
@@ -201,6 +214,9 @@ absl::Status ShardSet::CheckIndexes() const {
 }
 
 absl::Status ShardSet::Open(const std::string& path, const ReaderOptions& options) {
+  if (const std::vector<std::string> parts = PartsIn(path); !parts.empty()) {
+    return AddList(parts, options, CheckSameRows);
+  }
   const CommitWatch watch(path);
   absl::StatusOr<ShardFile> named = OpenShardFile(path);
   if (!named.ok()) return watch.Explain(named.status());
@@ -214,13 +230,18 @@ absl::Status ShardSet::Open(const std::string& path, const ReaderOptions& option
 absl::Status ShardSet::OpenList(const std::vector<std::string>& paths,
                                 const ReaderOptions& options) {
   if (paths.empty()) return InvalidArgument("expected the paths of shards, found an empty list");
+  return AddList(paths, options, CheckSameLayout);
+}
+
+absl::Status ShardSet::AddList(const std::vector<std::string>& paths, const ReaderOptions& options,
+                               absl::Status (*check)(const Header&, const Header&)) {
   const std::vector<CommitWatch> watches(paths.begin(), paths.end());
   for (size_t i = 0; i < paths.size(); ++i) {
     absl::StatusOr<ShardFile> shard = OpenShardFile(paths[i]);
     if (!shard.ok()) return watches[i].Explain(shard.status());
     SLUICE_RETURN_IF_ERROR(watches[i].Check(shard->header));
     if (i > 0) {
-      SLUICE_RETURN_IF_ERROR(Annotate(CheckSameLayout(header_, shard->header), paths[i],
+      SLUICE_RETURN_IF_ERROR(Annotate(check(header_, shard->header), paths[i],
                                       ": cannot be read along with ", paths[0]));
     }
     Add(std::move(shard->file), shard->header);

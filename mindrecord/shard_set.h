@@ -71,6 +71,8 @@ class ShardSet {
  private:
   void Add(InputFile file, const Header& header);
   absl::Status AddWithSiblings(const std::string& path, ShardFile& named);
+  absl::Status AddList(const std::vector<std::string>& paths, const ReaderOptions& options,
+                       absl::Status (*check)(const Header&, const Header&));
   absl::Status CheckIndexes() const;
 
   Header header_;
