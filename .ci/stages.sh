@@ -120,6 +120,7 @@ common_stages() {
   stage "install" install_tools
   stage "tests" bazel_test //...
   stage "example" run_example
+  stage "tritonclient" tools/python --with=clients tests/interop/clients/tritonclient_check.py
   stage "clang-format" on_files '*.cc' '*.h' -- clang-format --dry-run --Werror
   stage "clang-tidy" tools/python --bare -m tools.dev.tidy "$@"
   stage "buildifier" on_files '*BUILD' '*.bazel' '*.bzl' WORKSPACE -- \

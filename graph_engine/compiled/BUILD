@@ -37,6 +37,7 @@ cc_library(
         "plan_codec.h",
         "source.h",
     ],
+    visibility = ["//graph_engine/serving:__pkg__"],
     deps = [
         ":sections",
         "//graph_engine/ir",
@@ -78,6 +79,7 @@ cc_library(
         ":source_hash",
     ],
     hdrs = ["identity.h"],
+    visibility = ["//:engine_users"],
     deps = [
         "//runtime/kernels:instruction_set",
         "//third_party:absl",

@@ -74,6 +74,7 @@ cc_library(
     name = "ranking",
     srcs = ["ranking.cc"],
     hdrs = ["ranking.h"],
+    visibility = ["//graph_engine/serving:__pkg__"],
     deps = [
         "//runtime/base:status",
         "//runtime/tensor",

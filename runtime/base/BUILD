@@ -139,3 +139,8 @@ cc_library(
     name = "stopwatch",
     hdrs = ["stopwatch.h"],
 )
+
+cc_library(
+    name = "version",
+    hdrs = ["version.h"],
+)

@@ -93,3 +93,10 @@ cc_test(
         "//runtime/testing:test",
     ],
 )
+
+cc_library(
+    name = "difference",
+    srcs = ["difference.cc"],
+    hdrs = ["difference.h"],
+    deps = [":tensor"],
+)

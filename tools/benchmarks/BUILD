@@ -23,3 +23,15 @@ cc_binary(
         "//third_party:absl",
     ],
 )
+
+cc_binary(
+    name = "http_load",
+    srcs = ["http_load.cc"],
+    deps = [
+        "//runtime/base:file",
+        "//runtime/batching",
+        "//third_party:absl",
+        "//third_party:gflags",
+        "//third_party:glog",
+    ],
+)

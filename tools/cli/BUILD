@@ -16,6 +16,7 @@ cc_binary(
         "//tools/cli/profile",  # Likewise.
         "//tools/cli/record",  # Likewise.
         "//tools/cli/run",  # Likewise.
+        "//tools/cli/serve",  # Likewise.
     ],
 )
 
@@ -198,5 +199,16 @@ cc_library(
         "//runtime/base:status",
         "//runtime/kernels:instruction_set",
         "//third_party:json",
+    ],
+)
+
+cc_library(
+    name = "shared_flags",
+    srcs = ["shared_flags.cc"],
+    hdrs = ["shared_flags.h"],
+    deps = [
+        ":command",
+        "//third_party:absl",
+        "//third_party:gflags",
     ],
 )

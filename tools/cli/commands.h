@@ -10,6 +10,8 @@ Command RunCommand();
 Command InspectCommand();
 Command BenchCommand();
 Command CompileCommand();
+Command ServeCommand();
+Command ReplayCommand();
 std::vector<Command> CreateCommands();
 std::vector<Command> RecordCommands();
 std::vector<Command> ProfileCommands();

@@ -41,8 +41,8 @@ int Main(const std::vector<std::string>& arguments) {
   RaiseOpenFileLimit();
   // Passing the limit on a file's size is then a failed write like any other.
   std::signal(SIGXFSZ, SIG_IGN);
-  std::vector<Command> commands = {RunCommand(), InspectCommand(), BenchCommand(),
-                                   CompileCommand()};
+  std::vector<Command> commands = {RunCommand(),     InspectCommand(), BenchCommand(),
+                                   CompileCommand(), ServeCommand(),   ReplayCommand()};
   for (auto more : {CreateCommands(), RecordCommands(), ProfileCommands(), CaptureCommands()}) {
     commands.insert(commands.end(), more.begin(), more.end());
   }

@@ -57,6 +57,7 @@ cc_library(
         "//tools/cli:model_flags",
         "//tools/cli:output",
         "//tools/cli:progress_bar",
+        "//tools/cli:shared_flags",
         "//tools/cli/create:deferred_signals",
         "//tools/cli/create:table_flags",
     ],

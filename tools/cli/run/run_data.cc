@@ -24,11 +24,8 @@
 #include "tools/cli/output.h"
 #include "tools/cli/progress_bar.h"
 #include "tools/cli/run/score_output.h"
+#include "tools/cli/shared_flags.h"
 
-DEFINE_string(
-    data, "",
-    "Any file of a MindRecord data set, a folder of images, or a CSV, JSON Lines, Parquet, "
-    ".npy or TFRecord file");
 DEFINE_string(bind, "",
               "The column for an input, or several as A,B,C or FIRST..LAST; by default, by name "
               "or by what fits");
@@ -172,7 +169,7 @@ absl::StatusOr<ScoringSummary> ScoreWithProgress(const Model& model, Dataset& da
 }  // namespace
 
 std::vector<Flag> RunDataFlags() {
-  return WithTableFlags({{"data", "DATASET"},
+  return WithTableFlags({kDataFlag,
                          {"bind", "INPUT=COLUMN,...", /*repeatable=*/true},
                          {"preprocess", "imagenet|FILE"},
                          {"label", "COLUMN"},
