@@ -39,7 +39,7 @@ cc_library(
         "interface.h",
         "precision.h",
     ],
-    visibility = ["//visibility:private"],
+    visibility = ["//graph_engine/trace:__pkg__"],
     deps = [
         ":model_options",
         "//graph_engine/ir",
@@ -83,6 +83,8 @@ cc_library(
         "//graph_engine/executor",
         "//graph_engine/executor:step_labels",
         "//graph_engine/timeline",
+        "//graph_engine/trace",
+        "//graph_engine/trace:dump_writer",
         "//profiling:trace_file",
         "//runtime/spans",
     ],

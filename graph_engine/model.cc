@@ -11,6 +11,8 @@
 #include "graph_engine/compiler.h"
 #include "graph_engine/plan/plan.h"
 #include "graph_engine/timeline/timeline.h"
+#include "graph_engine/trace/dump_writer.h"
+#include "graph_engine/trace/source_graph.h"
 #include "profiling/trace_file.h"
 #include "runtime/base/status.h"
 #include "runtime/spans/span.h"
@@ -74,10 +76,25 @@ absl::Status Model::Set(const ModelOptions& options, absl::StatusOr<Plan> plan) 
   return absl::OkStatus();
 }
 
+absl::Status Model::StartDump(absl::FunctionRef<absl::StatusOr<Graph>()> import) {
+  if (!options_->dump.enabled) return absl::OkStatus();
+  SLUICE_ASSIGN_OR_RETURN(Graph graph, import());
+  SLUICE_ASSIGN_OR_RETURN(const auto writer, DumpWriter::Create(std::move(graph), *options_));
+  hook_ = std::make_shared<const Hook>(std::bind_front(&DumpWriter::OnRun, writer));
+  return absl::OkStatus();
+}
+
+Model Model::WithHook(Hook hook) const {
+  Model copy = *this;
+  copy.hook_ = std::make_shared<const Hook>(std::move(hook));
+  return copy;
+}
+
 absl::StatusOr<Model> Model::Load(const std::string& path, const ModelOptions& options) {
   return Make(path, options, [&](Model& model) -> absl::Status {
     SLUICE_ASSIGN_OR_RETURN(const ModelFile file, ModelFile::Open(path, options));
-    return model.Set(file.options(), PlanOf(file));
+    SLUICE_RETURN_IF_ERROR(model.Set(file.options(), PlanOf(file)));
+    return model.StartDump([&] { return Import(file); });
   });
 }
 
@@ -85,13 +102,17 @@ absl::StatusOr<Model> Model::Parse(std::string_view bytes, std::string name,
                                    const ModelOptions& options) {
   return Make(std::move(name), options, [&](Model& model) -> absl::Status {
     SLUICE_ASSIGN_OR_RETURN(const ModelFile file, ModelFile::Parse(bytes, model.name_, options));
-    return model.Set(file.options(), PlanOf(file));
+    SLUICE_RETURN_IF_ERROR(model.Set(file.options(), PlanOf(file)));
+    return model.StartDump([&] { return Import(file); });
   });
 }
 
 absl::StatusOr<Model> Model::Compile(Graph graph, std::string name, const ModelOptions& options) {
-  return Make(std::move(name), options, [&](Model& model) {
-    return model.Set(options, Annotate(PlanOf(std::move(graph), options), model.name_));
+  return Make(std::move(name), options, [&](Model& model) -> absl::Status {
+    Graph copy = options.dump.enabled ? CopyGraph(graph) : Graph();
+    SLUICE_RETURN_IF_ERROR(
+        model.Set(options, Annotate(PlanOf(std::move(graph), options), model.name_)));
+    return model.StartDump([&] { return std::move(copy); });
   });
 }
 
@@ -99,7 +120,8 @@ absl::StatusOr<Model> Model::CompileToFile(const std::string& path, const std::s
                                            const ModelOptions& options) {
   return Make(path, options, [&](Model& model) -> absl::Status {
     SLUICE_ASSIGN_OR_RETURN(const ModelFile file, ModelFile::Open(path, options));
-    return model.Set(file.options(), file.CompileTo(output));
+    SLUICE_RETURN_IF_ERROR(model.Set(file.options(), file.CompileTo(output)));
+    return model.StartDump([&] { return Import(file); });
   });
 }
 

@@ -2,6 +2,7 @@
 #ifndef SLUICE_GRAPH_ENGINE_MODEL_H_
 #define SLUICE_GRAPH_ENGINE_MODEL_H_
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -15,6 +16,7 @@
 namespace sluice {
 
 class Graph;
+class ThreadPool;
 struct Plan;
 
 namespace profiling {
@@ -27,6 +29,9 @@ class Network;
 // A compiled model. It is immutable, and cheap to copy: copies and Runners share the weights.
 class Model {
  public:
+  // Comes before each run, on its thread. An error is the run's.
+  using Hook = std::function<absl::Status(std::span<const Tensor> inputs, ThreadPool& pool)>;
+
   // Reads an ONNX file and compiles it, or maps a file that CompileToFile wrote.
   static absl::StatusOr<Model> Load(const std::string& path, const ModelOptions& options = {});
   // The same from the file's bytes, which it does not keep. `name` stands for the model in
@@ -48,6 +53,10 @@ class Model {
   const Plan& plan() const { return *plan_; }
   // Null unless the options ask for external profiling.
   const timeline::Network* network() const { return network_.get(); }
+  // Null unless the model is dumped or debugged.
+  const Hook* hook() const { return hook_.get(); }
+  // A copy that has `hook` in place of any other.
+  Model WithHook(Hook hook) const;
 
  private:
   Model() = default;
@@ -56,12 +65,15 @@ class Model {
   static absl::StatusOr<Model> Make(std::string name, const ModelOptions& options,
                                     absl::FunctionRef<absl::Status(Model&)> load);
   absl::Status Set(const ModelOptions& options, absl::StatusOr<Plan> plan);
+  // If the options ask for a dump, of the graph that `import` gives.
+  absl::Status StartDump(absl::FunctionRef<absl::StatusOr<Graph>()> import);
 
   std::string name_;
   std::shared_ptr<const ModelOptions> options_;
   std::shared_ptr<const Plan> plan_;
   std::shared_ptr<const profiling::TraceFile> trace_;
   std::shared_ptr<const timeline::Network> network_;  // It points into the plan.
+  std::shared_ptr<const Hook> hook_;
 };
 
 }  // namespace sluice

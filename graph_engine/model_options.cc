@@ -31,6 +31,42 @@ absl::Status SetParsed(Text value, ModelOptions& options) {
   return absl::OkStatus();
 }
 
+template <auto kField, auto kParse>
+absl::Status SetDump(Text value, ModelOptions& options) {
+  SLUICE_ASSIGN_OR_RETURN(options.dump.*kField, kParse(value));
+  return absl::OkStatus();
+}
+
+absl::Status SetDumpPath(Text value, ModelOptions& options) {
+  options.dump.path = value;
+  return absl::OkStatus();
+}
+
+absl::Status SetDumpMode(Text value, ModelOptions& options) {
+  if (value != "input" && value != "output" && value != "all") {
+    return InvalidArgument("expected input, output or all, found '", value, "'");
+  }
+  options.dump.inputs = value != "output";
+  options.dump.outputs = value != "input";
+  return absl::OkStatus();
+}
+
+// "0|5|10-20"
+absl::StatusOr<std::vector<Range>> ParseSteps(Text value) {
+  std::vector<Range> steps;
+  for (const Text item : absl::StrSplit(value, '|')) {
+    const std::vector<Text> ends = absl::StrSplit(item, absl::MaxSplits('-', 1));
+    uint32_t first = 0;
+    uint32_t last = 0;
+    if (!absl::SimpleAtoi(ends.front(), &first) || !absl::SimpleAtoi(ends.back(), &last) ||
+        last < first) {
+      return InvalidArgument("expected steps such as 0|5|10-20, found '", value, "'");
+    }
+    steps.push_back({first, int64_t{last} + 1});
+  }
+  return steps;
+}
+
 absl::Status AddShapes(Text value, ModelOptions& options) {
   SLUICE_ASSIGN_OR_RETURN(const NamedShapes shapes, ParseShapes(value));
   for (const auto& [name, shape] : shapes) {
@@ -116,6 +152,10 @@ constexpr Option kOptions[] = {
     {"ge.dynamicImageSize", SetGears<Gears::Kind::kImage>},
     {"ge.exec.dataInputsShapeRange", SetParsed<&ModelOptions::input_ranges, ParseRanges>},
     {"ge.exec.disableReuseMemory", DisableReuse},
+    {"ge.exec.dumpMode", SetDumpMode},
+    {"ge.exec.dumpPath", SetDumpPath},
+    {"ge.exec.dumpStep", SetDump<&DumpOptions::steps, ParseSteps>},
+    {"ge.exec.enableDump", SetDump<&DumpOptions::enabled, ParseSwitch>},
     {"ge.exec.jobId", SetJobId},
     {"ge.exec.modify_mixlist", SetText<&ModelOptions::mixlist>},
     {"ge.exec.precision_mode", SetPrecision},
@@ -132,7 +172,9 @@ constexpr Option kOptions[] = {
     {"ge.outputNodeName", SetParsed<&ModelOptions::outputs, ParseNames>},
     {"ge.variableMemoryMaxSize", SetParsed<&ModelOptions::variable_memory_limit, ParseByteCount>},
     {"sluice.disable_passes", DisablePasses},
+    {"sluice.dump_nodes", SetDump<&DumpOptions::nodes, ParseNames>},
     {"sluice.dump_passes", SetText<&ModelOptions::dump_directory>},
+    {"sluice.dump_statistics_only", SetDump<&DumpOptions::statistics_only, ParseSwitch>},
     {"sluice.external_profiling", SetParsed<&ModelOptions::external_profiling, ParseSwitch>},
     {"sluice.external_profiling_capture", SetText<&ModelOptions::external_profiling_capture>},
     {"sluice.external_profiling_socket", SetText<&ModelOptions::external_profiling_socket>},
@@ -149,19 +191,14 @@ struct FixedOption {
   Text reason;
 };
 
-constexpr Text kNoDumps = "Sluice does not dump tensors";
-constexpr Text kNoOverflowCheck = "Sluice does not watch for overflow";
+constexpr Text kNoOverflowCheck = "`sluice debug check` is what watches for overflow";
 constexpr Text kNoKernelCache =
     "kernels are compiled with Sluice; ge.graph_compiler_cache_dir caches whole graphs";
 
 constexpr FixedOption kFixedOptions[] = {
     {"ge.exec.deviceId", "0", "the CPU is the only device"},
     {"ge.exec.dumpDebugMode", "", kNoOverflowCheck},
-    {"ge.exec.dumpMode", "", kNoDumps},
-    {"ge.exec.dumpPath", "", kNoDumps},
-    {"ge.exec.dumpStep", "", kNoDumps},
     {"ge.exec.dynamicGraphExecuteMode", "dynamic_execute", "a new shape never recompiles a graph"},
-    {"ge.exec.enableDump", "0", kNoDumps},
     {"ge.exec.enableDumpDebug", "0", kNoOverflowCheck},
     {"ge.op_compiler_cache_dir", "", kNoKernelCache},
     {"ge.op_compiler_cache_mode", "disable", kNoKernelCache},
@@ -204,6 +241,8 @@ absl::Status ModelOptions::Check() const {
     return InvalidArgument(
         "ge.exec.modify_mixlist needs ge.exec.precision_mode to be allow_mix_precision");
   }
+  if (dump.enabled && dump.path.empty())
+    return InvalidArgument("ge.exec.enableDump needs ge.exec.dumpPath");
   if (graph_memory_limit.value_or(0) > kMaxMemoryLimits - variable_memory_limit.value_or(0)) {
     return InvalidArgument(
         "expected ge.graphMemoryMaxSize and ge.variableMemoryMaxSize to add up to at most 256 GiB, "

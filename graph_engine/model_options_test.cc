@@ -46,8 +46,8 @@ absl::StatusOr<std::vector<std::string>> SwitchedOff(std::string_view file) {
 
 TEST(OptionsTest, ABadValueIsRefusedUnderItsKey) {
   const std::string kCases[][3] = {
-      {"ge.exec.enableDump", "1", "does not dump tensors"},
-      {"ge.exec.dumpPath", "dumps", "does not dump tensors"},
+      {"ge.exec.dumpStep", "5-2", "such as 0|5|10-20"},
+      {"ge.exec.dumpMode", "both", "input, output or all"},
       {"ge.exec.enableDumpDebug", "1", "overflow"},
       {"ge.exec.profilingMode", "2", "expected 0 or 1"},
       {"ge.exec.profilingOptions", "trace.json", "expected JSON"},

@@ -63,6 +63,7 @@ class Runner::Watch {
 
 Runner::Runner(Model model, ThreadPool& pool)
     : model_(std::move(model)),
+      pool_(&pool),
       executor_(std::make_unique<Executor>(model_.plan(), pool, OptionsToRun(model_))),
       gears_status_(Annotate(PrepareGears(model_, *executor_), model_.name())),
       label_(IsRecording() ? &RunLabel(model_) : nullptr),
@@ -75,16 +76,20 @@ absl::Status Runner::Prepare(std::span<const Tensor> inputs) {
   return Annotate(executor_->Prepare(inputs), model_.name());
 }
 
+absl::Status Runner::BeforeRun(std::span<const Tensor> inputs) const {
+  return model_.hook() && gears_status_.ok() ? (*model_.hook())(inputs, *pool_) : gears_status_;
+}
+
 absl::StatusOr<std::span<const Tensor>> Runner::Run(std::span<const Tensor> inputs,
                                                     std::span<const Tensor> buffers) {
-  SLUICE_RETURN_IF_ERROR(gears_status_);
+  SLUICE_RETURN_IF_ERROR(BeforeRun(inputs));
   const Watch watch(*this);
   return Annotate(executor_->Run(inputs, buffers), model_.name());
 }
 
 absl::StatusOr<std::span<Tensor>> Runner::RunOwned(std::span<const Tensor> inputs,
                                                    std::span<const Tensor> buffers) {
-  SLUICE_RETURN_IF_ERROR(gears_status_);
+  SLUICE_RETURN_IF_ERROR(BeforeRun(inputs));
   const Watch watch(*this);
   return Annotate(executor_->RunOwned(inputs, buffers), model_.name());
 }

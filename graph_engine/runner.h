@@ -64,7 +64,10 @@ class Runner {
  private:
   class Watch;  // Shows one run to the profilers.
 
+  absl::Status BeforeRun(std::span<const Tensor> inputs) const;
+
   Model model_;
+  ThreadPool* pool_;
   std::unique_ptr<Executor> executor_;
   absl::Status gears_status_;
   StepObserver* observer_ = nullptr;

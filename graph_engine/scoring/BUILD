@@ -126,6 +126,7 @@ cc_library(
         "//runtime/base:status",
         "//runtime/image:decode",
         "//runtime/image:preprocess",
+        "//runtime/tensor",
         "//third_party:absl",
     ],
 )
@@ -191,6 +192,21 @@ cc_test(
         "//graph_engine/testing:onnx_file",
         "//mindrecord/testing:fixture",
         "//runtime/testing:test",
+        "//third_party:absl",
+    ],
+)
+
+cc_library(
+    name = "batch_reader",
+    srcs = ["batch_reader.cc"],
+    hdrs = ["batch_reader.h"],
+    visibility = ["//:applications"],
+    deps = [
+        ":binding",
+        ":dataset",
+        ":score",
+        "//graph_engine/ir",
+        "//runtime/base:status",
         "//third_party:absl",
     ],
 )

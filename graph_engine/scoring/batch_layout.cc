@@ -64,6 +64,23 @@ absl::StatusOr<BatchLayout> FindBatchLayout(std::span<const Feed> feeds,
   return layout;
 }
 
+absl::StatusOr<Tensor> StackRows(const BatchLayout& layout, size_t input,
+                                 std::span<const Tensor* const> parts, Buffer& memory) {
+  const int64_t size = layout.fixed_size.value_or(std::ssize(parts));
+  const Tensor& first = *parts.front();
+  Shape shape = first.shape();
+  if (layout.input_has_axis[input]) shape.insert(shape.begin(), size);
+  SLUICE_ASSIGN_OR_RETURN(const int64_t bytes, ByteSize(first.dtype(), shape));
+  SLUICE_RETURN_IF_ERROR(memory.Reserve(bytes));
+  std::byte* next = memory.data();
+  // A fixed batch is filled up with its last row: unlike zeros, that is known to be valid input.
+  for (int64_t row = 0; row < size && bytes > 0; ++row) {
+    const Tensor& part = *parts[std::min(row, std::ssize(parts) - 1)];
+    next = std::copy_n(part.bytes(), part.byte_size(), next);
+  }
+  return Tensor(first.dtype(), std::move(shape), memory.data());
+}
+
 TensorType RowType(const TensorType& output, bool has_batch_axis) {
   if (has_batch_axis && IsContainer(output.dtype)) return {ItemType(output.dtype)};
   TensorType row = {output.dtype, output.dims};

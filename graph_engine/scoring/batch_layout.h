@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "graph_engine/ir/tensor_type.h"
 #include "graph_engine/scoring/feed.h"
+#include "runtime/tensor/tensor.h"
 
 namespace sluice {
 
@@ -25,6 +26,10 @@ struct BatchLayout {
 // Fails if the model needs several rows at once, and they cannot be told apart.
 absl::StatusOr<BatchLayout> FindBatchLayout(std::span<const Feed> feeds,
                                             std::span<const Port> outputs);
+
+// One input of a run, in `memory`, from its parts in rows of the same shapes.
+absl::StatusOr<Tensor> StackRows(const BatchLayout& layout, size_t input,
+                                 std::span<const Tensor* const> parts, Buffer& memory);
 
 // What one row has of an output.
 TensorType RowType(const TensorType& output, bool has_batch_axis);

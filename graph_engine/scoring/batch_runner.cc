@@ -64,19 +64,10 @@ absl::StatusOr<std::span<const Tensor>> BatchRunner::StackAndRun(std::span<const
   SLUICE_SPAN("scoring", "infer", std::ssize(group));
   const int64_t size = layout_.fixed_size.value_or(std::ssize(group));
   Inputs inputs;
+  std::vector<const Tensor*> parts(group.size());
   for (size_t i = 0; i < stacks_.size(); ++i) {
-    const Tensor& first = rows[group.front()][i];
-    Shape shape = first.shape();
-    if (layout_.input_has_axis[i]) shape.insert(shape.begin(), size);
-    SLUICE_ASSIGN_OR_RETURN(const int64_t bytes, ByteSize(first.dtype(), shape));
-    SLUICE_RETURN_IF_ERROR(stacks_[i].Reserve(bytes));
-    std::byte* next = stacks_[i].data();
-    // A fixed batch is filled up with its last row: unlike zeros, that is known to be valid input.
-    for (int64_t row = 0; row < size && bytes > 0; ++row) {
-      const Tensor& part = rows[group[std::min(row, std::ssize(group) - 1)]][i];
-      next = std::copy_n(part.bytes(), part.byte_size(), next);
-    }
-    inputs.emplace_back(first.dtype(), std::move(shape), stacks_[i].data());
+    std::ranges::transform(group, parts.begin(), [&](size_t row) { return &rows[row][i]; });
+    SLUICE_ASSIGN_OR_RETURN(inputs.emplace_back(), StackRows(layout_, i, parts, stacks_[i]));
   }
   SLUICE_ASSIGN_OR_RETURN(const std::span<const Tensor> outputs, runner_.Run(inputs));
   for (size_t i = 0; i < outputs.size(); ++i) {

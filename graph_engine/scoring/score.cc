@@ -141,8 +141,10 @@ absl::StatusOr<ScoringSummary> Score(const Model& model, Dataset& data,
   }
   const int64_t batches = CeilDiv(rows, std::min(size, rows));
 
-  // With fewer batches than threads, the spare threads work inside each lane's runs.
-  const int lanes = static_cast<int>(std::min<int64_t>(options.threads, batches));
+  // With fewer batches than threads, the spare threads work inside each lane's runs. A hook sees
+  // the batches in order.
+  const int lanes =
+      static_cast<int>(std::min<int64_t>(model.hook() ? 1 : options.threads, batches));
   std::deque<BatchRunner> runners;
   for (int lane = 0; lane < lanes; ++lane) {
     runners.emplace_back(model, layout, EvenPart(options.threads, lanes, lane).size());

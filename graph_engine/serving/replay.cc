@@ -19,10 +19,6 @@ namespace {
 
 using Options = std::map<std::string, std::string>;
 
-// The bounds that the two precisions are held to.
-constexpr double kFloatTolerance = 1e-4;
-constexpr double kMixedTolerance = 5e-3;
-
 absl::StatusOr<std::string> ChooseName(const mindrecord::Reader& reader,
                                        const ReplayOptions& options) {
   const int column = *reader.schema().Find("model");

@@ -73,3 +73,16 @@ cc_binary(
         "//third_party:benchmark",
     ],
 )
+
+# For the debugger, which saves nodes as ONNX.
+cc_library(
+    name = "onnx_writer",
+    hdrs = ["onnx_writer.h"],
+    visibility = ["//debugger/analysis:__pkg__"],
+    deps = [
+        ":session",
+        "//runtime/tensor",
+        "//third_party:absl",
+        "//third_party:onnx",
+    ],
+)

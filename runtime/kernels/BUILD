@@ -245,6 +245,8 @@ kernel_library(
     ],
 )
 
+kernel_library(name = "tally")
+
 cc_library(
     name = "testing",
     testonly = True,

@@ -26,27 +26,35 @@ Difference Compare(const Tensor& tensor, const Tensor& reference) {
       IsIndirect(reference.dtype())) {
     return {std::max(tensor.size(), reference.size()), kInfinity, 0, kInfinity};
   }
-  Difference result;
-  double error = 0;
-  double norm = 0;
+  DifferenceSum sum;
+  sum.Add(tensor, reference);
+  return sum.Result();
+}
+
+void DifferenceSum::Add(const Tensor& piece, const Tensor& reference) {
   std::array<double, kPiece> a, b;
-  for (int64_t first = 0; first < tensor.size(); first += kPiece) {
-    const int64_t count = std::min(kPiece, tensor.size() - first);
-    Widen(tensor, first, count, a.data());
+  for (int64_t first = 0; first < piece.size(); first += kPiece) {
+    const int64_t count = std::min(kPiece, piece.size() - first);
+    Widen(piece, first, count, a.data());
     Widen(reference, first, count, b.data());
     for (int64_t i = 0; i < count; ++i) {
-      if (std::isfinite(b[i])) norm += b[i] * b[i];
+      if (std::isfinite(b[i])) norm_ += b[i] * b[i];
       if (a[i] == b[i] || (std::isnan(a[i]) && std::isnan(b[i]))) continue;
       const double gap = std::isnan(a[i] - b[i]) ? kInfinity : std::abs(a[i] - b[i]);
-      error += gap * gap;
-      ++result.elements;
-      if (gap > result.largest) {
-        result.largest = gap;
-        result.largest_at = first + i;
+      error_ += gap * gap;
+      ++difference_.elements;
+      if (gap > difference_.largest) {
+        difference_.largest = gap;
+        difference_.largest_at = done_ + first + i;
       }
     }
   }
-  if (error > 0) result.relative = std::isfinite(error) ? std::sqrt(error / norm) : kInfinity;
+  done_ += piece.size();
+}
+
+Difference DifferenceSum::Result() const {
+  Difference result = difference_;
+  if (error_ > 0) result.relative = std::isfinite(error_) ? std::sqrt(error_ / norm_) : kInfinity;
   return result;
 }
 

@@ -8,6 +8,10 @@
 
 namespace sluice {
 
+// The relative errors that Sluice promises to stay within, in float32 and in mixed precision.
+inline constexpr double kFloatTolerance = 1e-4;
+inline constexpr double kMixedTolerance = 5e-3;
+
 // Equal infinities, and two NaNs, do not differ. Anything else that is not finite differs
 // infinitely, as do other strings, other containers and other shapes.
 struct Difference {
@@ -20,6 +24,20 @@ struct Difference {
 
 // Numbers of different types are compared by value.
 Difference Compare(const Tensor& tensor, const Tensor& reference);
+
+// The same for tensors that come in pieces.
+class DifferenceSum {
+ public:
+  // The pieces are of numbers, and equally many.
+  void Add(const Tensor& piece, const Tensor& reference);
+  Difference Result() const;
+
+ private:
+  Difference difference_;
+  int64_t done_ = 0;
+  double error_ = 0;  // A sum of squares, as is the next.
+  double norm_ = 0;
+};
 
 }  // namespace sluice
 

@@ -227,7 +227,31 @@ absl::StatusOr<Tensor> Decode(const Layout& layout, Tensor tensor) {
   return tensor;
 }
 
+std::string HeaderOf(std::string_view descr, const Shape& shape) {
+  std::string header =
+      absl::StrCat("{'descr': '", descr, "', 'fortran_order': False, 'shape': (",
+                   absl::StrJoin(shape, ", "), shape.size() == 1 ? "," : "", "), }");
+  // Spaces and a newline bring the elements to a multiple of 64 bytes.
+  constexpr int64_t kPrefixLength = kMagic.size() + 2 + 2;
+  const int64_t length = RoundUp(kPrefixLength + std::ssize(header) + 1, 64) - kPrefixLength;
+  header.resize(length, ' ');
+  header.back() = '\n';
+  const std::string version_and_length = {1, 0, static_cast<char>(length),
+                                          static_cast<char>(length >> 8)};
+  return absl::StrCat(kMagic, version_and_length, header);
+}
+
 }  // namespace
+
+std::string NpyHeader(DType dtype, const Shape& shape) {
+  return HeaderOf((SizeOf(dtype) == 1 ? "|" : "<") + TypeCode(dtype), shape);
+}
+
+absl::StatusOr<std::optional<PlainNpy>> FindPlainNpy(const InputFile& file) {
+  SLUICE_ASSIGN_OR_RETURN(const Layout layout, ReadLayout(file));
+  if (layout.text_width > 0 || layout.big_endian || layout.fortran_order) return std::nullopt;
+  return PlainNpy{layout.dtype, layout.shape, layout.data_offset};
+}
 
 absl::StatusOr<Tensor> ReadNpy(const std::string& path) {
   SLUICE_ASSIGN_OR_RETURN(const InputFile file, InputFile::Open(path));
@@ -283,21 +307,10 @@ absl::StatusOr<AtomicFile> PrepareNpy(const std::string& path, const Tensor& ten
   SLUICE_ASSIGN_OR_RETURN(const Tensor stored,
                           is_text ? Annotate(ToPaddedText(tensor), path) : tensor);
   const bool is_bytes = SizeOf(stored.dtype()) == 1;
-  const std::string code =
-      is_text ? absl::StrCat(is_bytes ? "S" : "U", stored.dim(-1)) : TypeCode(stored.dtype());
-  std::string header = absl::StrCat(
-      "{'descr': '", is_bytes ? "|" : "<", code, "', 'fortran_order': False, 'shape': (",
-      absl::StrJoin(tensor.shape(), ", "), tensor.rank() == 1 ? "," : "", "), }");
-  // Spaces and a newline bring the elements to a multiple of 64 bytes.
-  constexpr int64_t kPrefixLength = kMagic.size() + 2 + 2;
-  const int64_t length = RoundUp(kPrefixLength + std::ssize(header) + 1, 64) - kPrefixLength;
-  header.resize(length, ' ');
-  header.back() = '\n';
-  const std::string version_and_length = {1, 0, static_cast<char>(length),
-                                          static_cast<char>(length >> 8)};
-
   SLUICE_ASSIGN_OR_RETURN(AtomicFile file, AtomicFile::Create(path));
-  SLUICE_RETURN_IF_ERROR(file.Append(absl::StrCat(kMagic, version_and_length, header)));
+  SLUICE_RETURN_IF_ERROR(file.Append(
+      is_text ? HeaderOf(absl::StrCat(is_bytes ? "|S" : "<U", stored.dim(-1)), tensor.shape())
+              : NpyHeader(tensor.dtype(), tensor.shape())));
   SLUICE_RETURN_IF_ERROR(file.Append(
       std::string_view(reinterpret_cast<const char*>(stored.bytes()), stored.byte_size())));
   return file;

@@ -13,6 +13,7 @@ cc_binary(
         ":output",
         "//tools/cli/capture",  # Likewise.
         "//tools/cli/create",  # Likewise.
+        "//tools/cli/debug",  # Likewise.
         "//tools/cli/profile",  # Likewise.
         "//tools/cli/record",  # Likewise.
         "//tools/cli/run",  # Likewise.

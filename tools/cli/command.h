@@ -33,7 +33,7 @@ struct Invocation {
 
 struct Command {
   std::string_view name;                   // One word or two: "bench", "record cat".
-  std::vector<std::string_view> operands;  // All are required: {"MODEL"}.
+  std::vector<std::string_view> operands;  // Those in brackets may be left out: {"A", "[B]"}.
   std::string_view summary;                // One line, for the list of commands.
   std::string_view description;            // Wrapped paragraphs for --help.
   std::vector<std::string_view> examples;  // Whole command lines.
@@ -51,6 +51,9 @@ absl::Status UsageError(const Parts&... parts) {
 }
 
 bool IsUsageError(const absl::Status& status);
+
+// For a command that has printed the fault that it was asked to look for. The program exits with 3.
+inline absl::Status FoundFault() { return absl::AbortedError("found"); }
 
 }  // namespace sluice::cli
 

@@ -16,6 +16,7 @@ std::vector<Command> CreateCommands();
 std::vector<Command> RecordCommands();
 std::vector<Command> ProfileCommands();
 std::vector<Command> CaptureCommands();
+std::vector<Command> DebugCommands();
 
 }  // namespace sluice::cli
 

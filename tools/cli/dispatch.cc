@@ -104,7 +104,7 @@ absl::Status ParseAndRun(const Command& command, Arguments arguments) {
   if (!arguments.empty()) operands.insert(operands.end(), arguments.begin() + 1, arguments.end());
 
   for (size_t i = 0; i < command.operands.size(); ++i) {
-    if (i >= operands.size() || operands[i].empty()) {
+    if (i < operands.size() ? operands[i].empty() : !command.operands[i].starts_with('[')) {
       return UsageError("expected ", command.operands[i], ", found nothing");
     }
   }
@@ -136,6 +136,7 @@ absl::Status ListOrRefuse(std::span<const Command> commands, Arguments arguments
 
 int Report(const absl::Status& status, std::string_view help_command) {
   if (status.ok()) return 0;
+  if (status == FoundFault()) return 3;
   if (!IsUsageError(status)) {
     PrintNote(status.message());
     return 1;

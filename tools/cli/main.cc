@@ -43,7 +43,8 @@ int Main(const std::vector<std::string>& arguments) {
   std::signal(SIGXFSZ, SIG_IGN);
   std::vector<Command> commands = {RunCommand(),     InspectCommand(), BenchCommand(),
                                    CompileCommand(), ServeCommand(),   ReplayCommand()};
-  for (auto more : {CreateCommands(), RecordCommands(), ProfileCommands(), CaptureCommands()}) {
+  for (auto more : {CreateCommands(), RecordCommands(), ProfileCommands(), CaptureCommands(),
+                    DebugCommands()}) {
     commands.insert(commands.end(), more.begin(), more.end());
   }
   return Dispatch(commands, arguments);

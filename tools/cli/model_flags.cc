@@ -54,14 +54,19 @@ absl::Status ReadShape(std::string_view text, ModelOptions& options) {
   return absl::OkStatus();
 }
 
-absl::Status ReadOption(std::string_view text, ModelOptions& options) {
-  const size_t equals = text.find('=');
-  if (equals == text.npos) return UsageError("--option: expected KEY=VALUE, found \"", text, "\"");
-  const absl::Status status = options.Set(text.substr(0, equals), text.substr(equals + 1));
-  return AsUsageError(Annotate(status, "--option"));
-}
-
 }  // namespace
+
+absl::Status ReadOptionFlag(const Invocation& invocation, std::string_view name,
+                            ModelOptions& options) {
+  for (const std::string& text : invocation.All(name)) {
+    const size_t equals = text.find('=');
+    if (equals == text.npos)
+      return UsageError("--", name, ": expected KEY=VALUE, found \"", text, "\"");
+    const absl::Status status = options.Set(text.substr(0, equals), text.substr(equals + 1));
+    SLUICE_RETURN_IF_ERROR(AsUsageError(Annotate(status, "--", name)));
+  }
+  return absl::OkStatus();
+}
 
 std::vector<Flag> WithModelFlags(std::vector<Flag> flags) {
   flags.insert(flags.end(), {
@@ -92,9 +97,7 @@ absl::StatusOr<ModelSettings> ReadModelFlags(const Invocation& invocation) {
   for (const std::string& shape : invocation.All("shape")) {
     SLUICE_RETURN_IF_ERROR(ReadShape(shape, settings.options));
   }
-  for (const std::string& option : invocation.All("option")) {
-    SLUICE_RETURN_IF_ERROR(ReadOption(option, settings.options));
-  }
+  SLUICE_RETURN_IF_ERROR(ReadOptionFlag(invocation, "option", settings.options));
   if (const int threads = settings.options.threads; threads > 0) {
     if (invocation.Has("threads"))
       return UsageError("expected --threads or sluice.threads, found both");

@@ -21,6 +21,10 @@ struct ModelSettings {
 // Any error is a usage error.
 absl::StatusOr<ModelSettings> ReadModelFlags(const Invocation& invocation);
 
+// Sets the KEY=VALUE pairs of the flag `name`.
+absl::Status ReadOptionFlag(const Invocation& invocation, std::string_view name,
+                            ModelOptions& options);
+
 }  // namespace sluice::cli
 
 #endif  // SLUICE_TOOLS_CLI_MODEL_FLAGS_H_

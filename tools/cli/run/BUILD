@@ -9,6 +9,7 @@ cc_library(
     ],
     deps = [
         ":run_data",
+        ":watch_flags",
         "//graph_engine:model",
         "//graph_engine/ir",
         "//runtime/base:file",
@@ -37,19 +38,16 @@ cc_library(
     ],
     hdrs = ["run_data.h"],
     deps = [
+        ":data_flags",
+        ":watch_flags",
         "//graph_engine:model",
         "//graph_engine/scoring:dataset",
-        "//graph_engine/scoring:open_dataset",
         "//graph_engine/scoring:score",
-        "//graph_engine/scoring:table_dataset",
         "//mindrecord:reader",
-        "//mindrecord/tables:table_options",
-        "//mindrecord/tables:table_reader",
         "//mindrecord/tables:table_writer",
         "//runtime/base:file",
         "//runtime/base:status",
         "//runtime/base:stopwatch",
-        "//runtime/image:preprocess_config",
         "//third_party:absl",
         "//third_party:gflags",
         "//third_party:json",
@@ -60,5 +58,43 @@ cc_library(
         "//tools/cli:shared_flags",
         "//tools/cli/create:deferred_signals",
         "//tools/cli/create:table_flags",
+    ],
+)
+
+cc_library(
+    name = "data_flags",
+    srcs = ["data_flags.cc"],
+    hdrs = ["data_flags.h"],
+    deps = [
+        "//graph_engine/scoring:dataset",
+        "//graph_engine/scoring:open_dataset",
+        "//graph_engine/scoring:score",
+        "//graph_engine/scoring:table_dataset",
+        "//mindrecord/tables:table_options",
+        "//runtime/base:status",
+        "//runtime/image:preprocess_config",
+        "//third_party:absl",
+        "//third_party:gflags",
+        "//tools/cli:command",
+        "//tools/cli:output",
+        "//tools/cli:shared_flags",
+        "//tools/cli/create:table_flags",
+    ],
+)
+
+cc_library(
+    name = "watch_flags",
+    srcs = ["watch_flags.cc"],
+    hdrs = ["watch_flags.h"],
+    deps = [
+        "//debugger/sources:remote_debugger",
+        "//graph_engine:model",
+        "//graph_engine/trace",
+        "//runtime/base:status",
+        "//third_party:absl",
+        "//third_party:gflags",
+        "//tools/cli:command",
+        "//tools/cli:model_flags",
+        "//tools/cli/serve:server_flags",
     ],
 )

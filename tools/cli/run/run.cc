@@ -8,6 +8,7 @@
 #include "tools/cli/profile/profile_flag.h"
 #include "tools/cli/run/run_data.h"
 #include "tools/cli/run/run_inputs.h"
+#include "tools/cli/run/watch_flags.h"
 
 namespace sluice::cli {
 namespace {
@@ -52,6 +53,7 @@ Command RunCommand() {
   std::vector<Flag> flags = Without(RunDataFlags(), RunInputsFlags());
   for (const Flag& flag : RunInputsFlags()) flags.push_back(flag);
   flags.push_back(kProfileFlag);
+  for (const Flag& flag : WatchFlags()) flags.push_back(flag);
   return {
       .name = "run",
       .operands = {"MODEL"},

@@ -20,6 +20,7 @@
 #include "tools/cli/model_flags.h"
 #include "tools/cli/output.h"
 #include "tools/cli/port_json.h"
+#include "tools/cli/run/watch_flags.h"
 
 DEFINE_string(output_dir, "", "The folder for output_0.npy, ...; made if it is missing");
 
@@ -70,15 +71,7 @@ absl::Status PrintOutputs(std::span<const Port> ports, std::span<const Tensor> o
   return FLAGS_json ? PrintJson({{"outputs", list}}) : Print(FormatTable(table));
 }
 
-}  // namespace
-
-std::vector<Flag> RunInputsFlags() { return {kInputFlag, {"output_dir", "DIR"}, kJsonFlag}; }
-
-absl::Status RunInputs(const Invocation& invocation) {
-  if (!invocation.Has("output_dir")) return UsageError("--input needs --output_dir=DIR");
-  SLUICE_ASSIGN_OR_RETURN(const InputFiles files, ReadInputFlag(invocation));
-  SLUICE_ASSIGN_OR_RETURN(const ModelSettings settings, ReadModelFlags(invocation));
-  SLUICE_ASSIGN_OR_RETURN(const Model model, Model::Load(invocation.operands[0], settings.options));
+absl::Status RunOnce(const Model& model, const InputFiles& files, int threads) {
   SLUICE_ASSIGN_OR_RETURN(const std::vector<Tensor> inputs, ReadInputFiles(model, files));
 
   std::string missing;
@@ -92,12 +85,25 @@ absl::Status RunInputs(const Invocation& invocation) {
                            missing);
   }
 
-  ThreadPool pool(settings.threads);
+  ThreadPool pool(threads);
   Runner runner(model, pool);
   const absl::StatusOr<std::span<const Tensor>> outputs = runner.Run(inputs);
   if (!outputs.ok()) return MentionFiles(outputs.status(), files);
   SLUICE_RETURN_IF_ERROR(WriteOutputs(*outputs));
   return PrintOutputs(model.outputs(), *outputs);
+}
+
+}  // namespace
+
+std::vector<Flag> RunInputsFlags() { return {kInputFlag, {"output_dir", "DIR"}, kJsonFlag}; }
+
+absl::Status RunInputs(const Invocation& invocation) {
+  if (!invocation.Has("output_dir")) return UsageError("--input needs --output_dir=DIR");
+  SLUICE_ASSIGN_OR_RETURN(const InputFiles files, ReadInputFlag(invocation));
+  SLUICE_ASSIGN_OR_RETURN(const ModelSettings settings, ReadModelFlags(invocation));
+  return WithWatchedModel(invocation, settings, [&](const Model& model) {
+    return RunOnce(model, files, settings.threads);
+  });
 }
 
 }  // namespace sluice::cli
