@@ -137,8 +137,8 @@ absl::StatusOr<Condition> Condition::Make(std::string_view id, Parameters parame
     const auto known = std::ranges::find(kind->parameters, name, &ParameterKind::name);
     if (known == kind->parameters.end()) return Refuse(Fault::kValue, "Invalid name of parameter.");
     if (!IsInRange(name, value)) return Refuse(Fault::kValue, "Parameter out of range.");
-    if ((checks += known->role == ParameterKind::kCheck) > 1)
-      return Refuse(Fault::kValue, "Multiple check params.");
+    checks += known->role == ParameterKind::kCheck;
+    if (checks > 1) return Refuse(Fault::kValue, "Multiple check params.");
     bounds += known->role == ParameterKind::kBound;
     needs_bounds |= name.starts_with("range_percentage");
   }

@@ -155,6 +155,7 @@ class Builder {
     absl::flat_hash_map<std::string_view, const ms::Port*> by_name;
     for (const ms::Port& parameter : graph_.parameters()) by_name[parameter.name()] = &parameter;
     Place(by_name, Kind::kParameter, "Parameter", [](const ms::Port& parameter, Draft& node) {
+      node.is_weight = parameter.is_weight();
       node.shapes = ShapesOf(parameter.type());
       node.data_type = TypeText(parameter.type());
       node.attributes = {{"type", node.data_type}, {"shape", ShapesText(node.shapes)}};

@@ -35,6 +35,7 @@ bool TreeNode::IsOf(Category category) const {
   const bool in_gradients = lower.starts_with("gradients/");
   switch (category) {
     case Category::kWeight:
+      if (is_weight) return true;
       return kind == Kind::kParameter && (lower.ends_with(".weight") || lower.ends_with(".bias")) &&
              !in_gradients && !absl::StrContains(lower, "optimizer-");
     case Category::kGradient:

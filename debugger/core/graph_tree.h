@@ -51,6 +51,7 @@ struct TreeNode {
   std::map<std::string, std::string> attributes;
   std::vector<Shape> shapes;  // One for each slot.
   std::string data_type;
+  bool is_weight = false;  // Whatever its name.
   uint64_t output_index = 0;
   std::string source_address;
   Tensor value;  // Of a constant, if the graph has it.

@@ -138,8 +138,9 @@ std::optional<Command> SessionState::NextCommand() {
   }
   if (run_) {
     const RunCommand command = {run_->level};
-    const bool goes_on = command.level == RunCommand::kStep ? run_->steps < 0 || --run_->steps > 0
-                                                            : !run_->node.empty();
+    if (run_->steps > 0) --run_->steps;
+    const bool goes_on =
+        command.level == RunCommand::kStep ? run_->steps != 0 : !run_->node.empty();
     if (!goes_on) run_.reset();
     return command;
   }

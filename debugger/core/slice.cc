@@ -77,7 +77,8 @@ absl::StatusOr<Slice::Selection> Slice::Of(const Shape& shape) const {
   // Even with no elements, the lists that hold them must not be too many.
   double elements = 1;
   for (const int64_t size : selection.shape) {
-    if ((elements *= static_cast<double>(size)) > kMaxElements) return selection;
+    elements *= static_cast<double>(size);
+    if (elements > kMaxElements) return selection;
   }
   std::vector<int64_t> places = {0};
   for (size_t axis = 0; axis < shape.size(); ++axis) {

@@ -29,7 +29,8 @@ class TensorCache {
   void Add(Delivery delivery, int64_t step) {
     const int64_t bytes = delivery.data.ok() ? delivery.data->bytes_in_memory() : 0;
     // What is dropped is fetched again when it is wanted.
-    if ((bytes_ += bytes) > kMostBytes) {
+    bytes_ += bytes;
+    if (bytes_ > kMostBytes) {
       held_.clear();
       bytes_ = bytes;
     }

@@ -81,7 +81,7 @@ struct Lister {
     return json;
   }
 
-  Json Children(Named scope) const {
+  Json Children(const Named& scope) const {
     Json list = Json::array();
     for (const NodeId child : scope.graph.tree->ChildrenOf(scope.id))
       list.push_back(Describe({scope.graph, child, scope.prefix}));

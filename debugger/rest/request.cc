@@ -46,7 +46,7 @@ const Json& Fields::Raw(const std::string& key) const {
 
 absl::StatusOr<int> Fields::Int(const std::string& key, int fallback) const {
   const Json& value = Raw(key);
-  if (value.is_null() || value == "") return fallback;
+  if (value.is_null() || (value.is_string() && Text(key).empty())) return fallback;
   if (int number = 0; value.is_primitive() &&
                       absl::SimpleAtoi(value.is_string() ? Text(key) : value.dump(), &number))
     return number;

@@ -22,7 +22,7 @@ using Json = nlohmann::json;
 // A JSON object, or the fields of a query. Null counts as absent.
 class Fields {
  public:
-  explicit Fields(Json object)
+  explicit Fields(const Json& object)
       : object_(object.is_null() ? Json::object() : Json(object.get<Json::object_t>())) {}
 
   bool empty() const { return object_.empty(); }

@@ -96,8 +96,8 @@ absl::StatusOr<Json> FieldsOf(const net::HttpRequest& request) {
 absl::StatusOr<net::HttpResponse> Manage(Sessions& sessions, const net::HttpRequest& http) {
   if (http.method == "GET") return JsonResponse(200, {{"train_jobs", sessions.Dumps()}});
   if (http.method != "POST") return Refuse(Fault::kWrongMethod, "405 Method Not Allowed.");
-  SLUICE_ASSIGN_OR_RETURN(Json body, FieldsOf(http));
-  const Fields fields(std::move(body));
+  SLUICE_ASSIGN_OR_RETURN(const Json body, FieldsOf(http));
+  const Fields fields(body);
   if (fields.Text("session_type") == "ONLINE") return JsonResponse(200, Sessions::kOnline);
   if (!fields.Has("dump_dir")) return Refuse(Fault::kMissing, "'dump_dir' is required.");
   SLUICE_ASSIGN_OR_RETURN(const std::string id, sessions.OpenDump(fields.Text("dump_dir")));
@@ -123,7 +123,7 @@ absl::StatusOr<net::HttpResponse> Dispatch(Sessions& sessions, const net::HttpRe
   SLUICE_ASSIGN_OR_RETURN(const std::shared_ptr<Session> session, sessions.Find(path[0]));
   SLUICE_ASSIGN_OR_RETURN(Json fields, FieldsOf(http));
   if (!rank.empty()) fields["rank_id"] = rank;
-  Request request = {*session, Fields(std::move(fields)), http.gone};
+  Request request = {*session, Fields(fields), http.gone};
   SLUICE_ASSIGN_OR_RETURN(const Json answer, route->answer(request));
   return request.response ? *std::move(request.response) : JsonResponse(200, answer);
 }

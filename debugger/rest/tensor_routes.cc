@@ -116,6 +116,7 @@ struct Slot {
 
 std::vector<Slot> SlotsOf(SessionState& state, const Named& named, NodeId id) {
   std::vector<Slot> slots;
+  slots.reserve(named.graph.tree->nodes[id].shapes.size());
   for (int slot = 0; slot < std::ssize(named.graph.tree->nodes[id].shapes); ++slot) {
     slots.push_back({state, {named.graph, id, named.prefix}, slot});
   }

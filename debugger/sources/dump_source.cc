@@ -31,8 +31,11 @@ void DumpSource::List(const DumpRoot::Path& folder, Index& index) const {
   for (const std::string& file_name : root_.List(folder)) {
     File found = {File::kNpy, folder / file_name};
     std::optional<DumpName> name = DumpName::ParseRank(file_name);
-    if (!name && (name = DumpName::ParseDevice(file_name))) found.kind = File::kRaw;
-    if (!name && (name = DumpName::ParseAsync(file_name))) found.kind = File::kContainer;
+    if (!name) {
+      name = DumpName::ParseDevice(file_name);
+      found.kind = name ? File::kRaw : File::kContainer;
+    }
+    if (!name) name = DumpName::ParseAsync(file_name);
     if (!name || name->is_input) continue;
     found.name = *name;
     // Of several, the one that is easiest to read, and then the latest.

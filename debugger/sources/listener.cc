@@ -1,11 +1,12 @@
 #include "debugger/sources/listener.h"
 
 #include <algorithm>
-#include <cstdio>
 #include <mutex>
 #include <utility>
 #include <vector>
 
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "debugger/core/value_text.h"
 #include "debugger/sources/messages.h"
@@ -28,9 +29,11 @@ ms::Reply Failed() {
 }
 
 std::optional<Dialect> DialectOf(const std::string& version) {
-  int major = 1, minor = 0;
-  std::sscanf(version.c_str(), "%4d.%4d", &major,
-              &minor);  // NOLINT(bugprone-unchecked-string-to-number-conversion)
+  const std::vector<std::string> parts = absl::StrSplit(version + ".", '.');
+  int major = 0;
+  int minor = 0;
+  if (!absl::SimpleAtoi(parts[0], &major) || !absl::SimpleAtoi(parts[1], &minor))
+    return std::nullopt;
   if (major == 1 && minor == 2) return Dialect::kBase;
   return major == 2 && minor >= 3 ? std::optional(Dialect::k23) : std::nullopt;
 }
@@ -74,7 +77,9 @@ class Service final : public Listener {
   void Collect(const Call& call, Messages messages, size_t bytes) {
     call->Read([this, call, messages = std::move(messages),
                 bytes](std::optional<std::string> message) mutable {
-      if (message && (bytes += message->size() + sizeof(*message)) > kMaxCallBytes) {
+      constexpr size_t kUpkeepBytes = 32;  // So that empty messages count.
+      if (message) bytes += message->size() + kUpkeepBytes;
+      if (bytes > kMaxCallBytes) {
         return call->Finish(absl::ResourceExhaustedError("a call may have at most 2 GiB"));
       }
       if (message) {

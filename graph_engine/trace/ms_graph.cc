@@ -118,6 +118,7 @@ class Describer {
     } else {
       ms::Port& parameter = *result_.message.add_parameters();
       parameter.set_name(name);
+      parameter.set_is_weight(value.is_constant());
       Describe(value.type, *parameter.mutable_type());
       result_.parameters.emplace_back(name, &value);
     }

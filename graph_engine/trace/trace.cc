@@ -35,7 +35,8 @@ absl::StatusOr<Tensor> Trace::Get(const Value& value) {
   if (const Tensor* tensor = at_hand(value)) return *tensor;
   SLUICE_ASSIGN_OR_RETURN(Tensor tensor,
                           source_->Run(source_->Cut(value, at_hand), /*optimise=*/false, *pool_));
-  if ((recomputed_bytes_ += tensor.byte_size()) > kMaxRecomputedBytes) {
+  recomputed_bytes_ += tensor.byte_size();
+  if (recomputed_bytes_ > kMaxRecomputedBytes) {
     recomputed_.clear();
     recomputed_bytes_ = 0;
   }

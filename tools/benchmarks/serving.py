@@ -43,7 +43,10 @@ def start(*arguments: str | Path) -> contextlib.AbstractContextManager[Server]:
 
 def write_tiny(folder: Path) -> Path:
     weights = ",".join(str(i / 64) for i in range(64))
-    graph = f"g (float[n,16] x) => (float[n,4] y) <float[16,4] w = {{{weights}}}> {{ p = MatMul(x, w) y = Softmax(p) }}"
+    graph = (
+        f"g (float[n,16] x) => (float[n,4] y) <float[16,4] w = {{{weights}}}>"
+        " { p = MatMul(x, w) y = Softmax(p) }"
+    )
     onnx.save(
         onnx.parser.parse_model(f'<ir_version: 8, opset_import: ["": 17]> {graph}'),
         folder / "tiny.onnx",
@@ -57,7 +60,7 @@ def header(*titles: str) -> None:
 
 def in_process(model: str, seconds: float) -> float:
     shapes = (f"--shape={name}:{','.join(map(str, x.shape))}" for name, x in INPUTS[model].items())
-    command = (*SERVER_CORE, program("//:sluice"), "bench", model_path(model), *shapes)
+    command = [*SERVER_CORE, str(program("//:sluice")), "bench", str(model_path(model)), *shapes]
     return float(
         json.loads(output_of(*command, f"--seconds={seconds}", "--json"))["runs_per_second"]
     )
@@ -138,7 +141,8 @@ def overload(_: int) -> None:
         report = running.result()
         after = load(server.port, request, 2, 10)["goodput"]
     print(
-        f"\nFive times the capacity: {report}\nPeak before and after: {before}, {after}; MiB: {memory}"
+        f"\nFive times the capacity: {report}\n"
+        f"Peak before and after: {before}, {after}; MiB: {memory}"
     )
 
 

@@ -4,6 +4,7 @@ import contextlib
 import importlib.util
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -32,7 +33,8 @@ class TritonPythonModel:
 """
 TRITON_CONFIG = """
 backend: "python" max_batch_size: 64 dynamic_batching {} instance_group { kind: KIND_CPU }
-input { name: "x" data_type: TYPE_FP32 dims: [16] } output { name: "y" data_type: TYPE_FP32 dims: [4] }
+input { name: "x" data_type: TYPE_FP32 dims: [16] }
+output { name: "y" data_type: TYPE_FP32 dims: [4] }
 """
 
 MLSERVER_MODEL = """
@@ -40,7 +42,8 @@ from mlserver import MLModel, codecs, types
 class Tiny(MLModel):
     async def predict(self, request):
         (y,) = session.run(None, {"x": codecs.NumpyCodec.decode_input(request.inputs[0])})
-        return types.InferenceResponse(model_name="tiny", outputs=[codecs.NumpyCodec.encode_output("y", y)])
+        outputs = [codecs.NumpyCodec.encode_output("y", y)]
+        return types.InferenceResponse(model_name="tiny", outputs=outputs)
 """
 
 
@@ -86,12 +89,13 @@ def triton(model: Path, folder: Path) -> contextlib.AbstractContextManager[int]:
     (own / "1").mkdir(parents=True)
     (own / "1/model.py").write_text(SESSION.format(model=str(model)) + TRITON_MODEL)
     (own / "config.pbtxt").write_text(TRITON_CONFIG)
-    (own / "triton_python_backend_stub").symlink_to(
-        home / "python_backend_stubs/3.11/triton_python_backend_stub"
-    )
+    # The package leaves it to its own launcher to put the stub for this Python in place.
+    backend = folder / "backends/python"
+    shutil.copytree(home / "backends/python", backend)
+    shutil.copy(home / "python_backend_stubs/3.11/triton_python_backend_stub", backend)
     flags = (
         f"--model-repository={own.parent}",
-        f"--backend-directory={home}/backends",
+        f"--backend-directory={backend.parent}",
         *("--http-address=127.0.0.1", f"--http-port={port}", "--http-thread-count=1"),
         *("--allow-grpc=false", "--allow-metrics=false"),
     )
@@ -99,7 +103,7 @@ def triton(model: Path, folder: Path) -> contextlib.AbstractContextManager[int]:
         [home / "bin/tritonserver", *flags],
         port,
         own.parent,
-        LD_LIBRARY_PATH=f"{sys.base_prefix}/lib:{home.parents[1]}/nvidia_pytriton.libs",
+        LD_LIBRARY_PATH=f"{sys.base_prefix}/lib:{home}/lib:{home.parents[1]}/nvidia_pytriton.libs",
         PYTHONHOME=sys.base_prefix,
         PYTHONPATH=str(home.parents[1]),
     )

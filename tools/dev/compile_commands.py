@@ -14,7 +14,9 @@ class CompileCommand(TypedDict):
 
 
 def compile_commands() -> list[CompileCommand]:
-    """One command for each source file of this repository. Nothing needs to have been built."""
+    """One command for each source file of this repository. It builds what protoc writes."""
+    generators = bazel("query", 'attr(name, "_generate$", kind(genrule, //...))')
+    bazel("build", *generators.split())
     graph = bazel("aquery", "--output=jsonproto", "mnemonic(CppCompile, //...)")
     # The execution root links only to the repositories that the latest build used.
     external = bazel("info", "output_base").strip() + "/external/"
@@ -27,7 +29,8 @@ def compile_commands() -> list[CompileCommand]:
             if not argument.startswith("-fmodule")
         ]
         file = arguments[arguments.index("-c") + 1]
-        commands[file] = CompileCommand(directory=str(ROOT), file=file, arguments=arguments)
+        if not file.endswith(".pb.cc"):
+            commands[file] = CompileCommand(directory=str(ROOT), file=file, arguments=arguments)
     return [commands[file] for file in sorted(commands)]
 
 

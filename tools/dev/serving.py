@@ -1,4 +1,4 @@
-"""Starts `sluice serve` on loopback, and speaks just enough HTTP to it, for checks and benchmarks."""
+"""Starts `sluice serve` on loopback, and speaks HTTP to it, for checks and benchmarks."""
 
 import contextlib
 import json

@@ -149,12 +149,14 @@ class Either:
         command = [OPENSSL, *request, names, "-keyout", key, "-out", certificate]
         subprocess.run(command, check=True, capture_output=True)
         flags = (f"--tls_key={key}", f"--tls_cert={certificate}", f"--token_file={token}")
-        with serve(program(), self.root / "scale/1/model.onnx", *flags) as server:
-            with self.connect(server, str(certificate)) as client:
-                headers = {"authorization": "Bearer secret"}
-                self.expect(client.infer("model", self.inputs(), headers=headers), 2 * X)
-                with self.assertRaisesRegex(InferenceServerException, "Bearer"):
-                    client.infer("model", self.inputs())
+        with (
+            serve(program(), self.root / "scale/1/model.onnx", *flags) as server,
+            self.connect(server, str(certificate)) as client,
+        ):
+            headers = {"authorization": "Bearer secret"}
+            self.expect(client.infer("model", self.inputs(), headers=headers), 2 * X)
+            with self.assertRaisesRegex(InferenceServerException, "Bearer"):
+                client.infer("model", self.inputs())
 
 
 class Http(Either, unittest.TestCase):
