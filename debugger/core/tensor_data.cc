@@ -31,6 +31,15 @@ absl::Status NoValues() {
   return absl::FailedPreconditionError("only its statistics are known, and not its values");
 }
 
+absl::Status Fill(const InputFile& file, int64_t offset, const Tensor& piece) {
+  const std::span bytes(piece.bytes(), piece.byte_size());
+  SLUICE_RETURN_IF_ERROR(file.ReadAt(offset, bytes));
+  if (piece.dtype() == DType::kBool) {
+    for (std::byte& byte : bytes) byte = static_cast<std::byte>(byte != std::byte());
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<TensorData> TensorData::InFile(InputFile file, int64_t offset, DType dtype,
@@ -68,11 +77,7 @@ absl::StatusOr<InputFile> TensorData::Reopen() const {
 
 absl::StatusOr<Tensor> TensorData::Read(const InputFile& file, Range elements) const {
   SLUICE_ASSIGN_OR_RETURN(Tensor piece, Tensor::Allocate(dtype(), {elements.size()}));
-  const std::span bytes(piece.bytes(), piece.byte_size());
-  SLUICE_RETURN_IF_ERROR(file.ReadAt(offset_ + elements.begin * SizeOf(dtype()), bytes));
-  if (dtype() == DType::kBool) {
-    for (std::byte& byte : bytes) byte = static_cast<std::byte>(byte != std::byte());
-  }
+  SLUICE_RETURN_IF_ERROR(Fill(file, offset_ + elements.begin * SizeOf(dtype()), piece));
   return piece;
 }
 
@@ -85,9 +90,17 @@ absl::StatusOr<Tensor> TensorData::Read(Range elements) const {
 
 absl::Status TensorData::ForEachPiece(
     absl::FunctionRef<absl::Status(Range, const Tensor&)> visit) const {
+  std::optional<InputFile> file;
+  Tensor room;
+  if (!tensor_.has_data() && size() > 0) {
+    SLUICE_ASSIGN_OR_RETURN(file, Reopen());
+    SLUICE_ASSIGN_OR_RETURN(room, Tensor::Allocate(dtype(), {std::min(size(), kPieceElements)}));
+  }
   for (int64_t first = 0, end = size(); first < end; first += kPieceElements) {
     const Range elements = {first, std::min(first + kPieceElements, end)};
-    SLUICE_ASSIGN_OR_RETURN(const Tensor piece, Read(elements));
+    const int64_t offset = first * SizeOf(dtype());
+    const Tensor piece(dtype(), {elements.size()}, file ? room.bytes() : tensor_.bytes() + offset);
+    if (file) SLUICE_RETURN_IF_ERROR(Fill(*file, offset_ + offset, piece));
     SLUICE_RETURN_IF_ERROR(visit(elements, piece));
   }
   return absl::OkStatus();

@@ -1,62 +1,19 @@
 """Measures what the debugger costs, for docs/debugger.md."""
 
-import contextlib
-import json
 import os
 import statistics
 import subprocess
 import tempfile
 import time
-import urllib.parse
-import urllib.request
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
 
+from tools.dev.debugging import serve
 from tools.dev.workspace import build_program
 from tools.models.catalog import model_path
-
-
-class Debugger:
-    def __init__(self, process: subprocess.Popen[str]) -> None:
-        assert process.stdout
-        self.pid = process.pid
-        self.url = process.stdout.readline().split()[1] + "/v1/mindinsight/debugger/sessions"
-        self.session = "/0/"
-        self.position = "0"
-
-    def post(self, path: str, **body: object) -> Any:
-        url = self.url + (self.session + path if path else "")
-        with urllib.request.urlopen(url, json.dumps(body).encode()) as response:
-            return json.load(response)
-
-    def get(self, path: str, **query: object) -> Any:
-        url = f"{self.url}{self.session}{path}?{urllib.parse.urlencode(query)}"
-        with urllib.request.urlopen(url) as response:
-            return json.load(response)
-
-    def await_event(self, text: str) -> None:
-        while True:
-            event = self.get("poll-data", pos=self.position)
-            self.position = event["metadata"]["pos"]
-            if text in json.dumps(event):
-                return
-
-    def peak_mib(self) -> int:
-        return int(Path(f"/proc/{self.pid}/status").read_text().split("VmHWM:")[1].split()[0]) >> 10
-
-
-@contextlib.contextmanager
-def serve(sluice: Path, *arguments: str | Path) -> Iterator[Debugger]:
-    command = [sluice, "debug", "serve", "--port=0", *arguments]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield Debugger(process)
-        finally:
-            process.terminate()
 
 
 def cost_of(*command: str | Path) -> tuple[float, int]:
@@ -130,15 +87,10 @@ def large_tensor(sluice: Path, folder: Path) -> None:
     values[:] = np.random.default_rng(0).standard_normal(1 << 20, np.float32)
     values.flush()
     with serve(sluice, f"--dump_root={folder}", "--grpc_port=off") as debugger:
-        debugger.session = f"/{debugger.post('', session_type='OFFLINE', dump_dir='dump')}/"
-        debugger.post("control", mode="continue", steps=1)
-        while debugger.post("retrieve", mode="all")["metadata"]["state"] != "waiting":
-            time.sleep(0.01)
-        query = {"name": "s0/n0:0", "shape": "[300, 5:9]"}
+        debugger.open_dump("dump")
+        debugger.step()
         start = time.perf_counter()
-        debugger.get("tensors", **query)
-        debugger.await_event("receive_tensor")
-        answer = debugger.get("tensors", **query)["tensor_value"]
+        answer = debugger.tensor("s0/n0:0", "[300, 5:9]")
         ours = time.perf_counter() - start
         start = time.perf_counter()
         greatest = max(numpy_statistics(row)[1] for row in values)

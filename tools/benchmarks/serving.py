@@ -125,7 +125,7 @@ def latency(rounds: int) -> None:
                     "goodput"
                 ]
                 for share in (0.1, 0.5, 0.75, 0.9):
-                    report = load(server.port, request, 500, seconds, share * peak)
+                    report = load(server.port, request, 64, seconds, share * peak)
                     times = (f"{report['200'][key]:.3g}" for key in ("p50_ms", "p99_ms"))
                     print(table_row(path.stem, f"{share:.0%}", f"{report['goodput']:.0f}", *times))
 

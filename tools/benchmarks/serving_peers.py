@@ -87,7 +87,9 @@ def triton(model: Path, folder: Path) -> contextlib.AbstractContextManager[int]:
     home, port = Path(package.origin).parent / "tritonserver", free_port()
     own = folder / "triton/tiny"
     (own / "1").mkdir(parents=True)
-    (own / "1/model.py").write_text(SESSION.format(model=str(model)) + TRITON_MODEL)
+    (own / "1/model.py").write_text(
+        f"import sys\nsys.path[:0] = {sys.path}" + SESSION.format(model=str(model)) + TRITON_MODEL
+    )
     (own / "config.pbtxt").write_text(TRITON_CONFIG)
     # The package leaves it to its own launcher to put the stub for this Python in place.
     backend = folder / "backends/python"
