@@ -77,7 +77,8 @@ void Capture::Offer(const std::shared_ptr<const Source>& source, const std::stri
                       now / std::chrono::microseconds(1),
                       {inputs.begin(), inputs.end()},
                       {outputs.begin(), outputs.end()}});
-  if ((waiting_bytes_ += bytes) >= kMaxWaitingBytes / 4) changed_.notify_one();
+  waiting_bytes_ += bytes;
+  if (waiting_bytes_ >= kMaxWaitingBytes / 4) changed_.notify_one();
 }
 
 void Capture::Work() {

@@ -61,7 +61,7 @@ class Repository {
  private:
   // Its destructor waits for the last handle, so that no request pays to destroy a model.
   struct Version {
-    Version(std::unique_ptr<ServedModel> model, std::string fingerprint);
+    Version(std::unique_ptr<ServedModel> served, std::string fingerprint);
     ~Version();
 
     std::unique_ptr<ServedModel> model;

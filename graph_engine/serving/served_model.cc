@@ -182,7 +182,7 @@ batching::Job ServedModel::JobFor(const InferRequest& request, batching::Time no
   return job;
 }
 
-void ServedModel::Infer(ModelHandle model, InferRequest request, Done done) {
+void ServedModel::Infer(const ModelHandle& model, InferRequest request, Done done) {
   ServedModel& self = *model;
   const batching::Time start = self.resources_.clock.Now();
   absl::StatusOr<ModelInputs> inputs = TakeInputs(self.contract_, request);

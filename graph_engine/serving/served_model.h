@@ -49,7 +49,7 @@ class ServedModel {
                                                              const ServedModel* earlier);
 
   // Calls `done` exactly once, perhaps at once.
-  static void Infer(ModelHandle model, InferRequest request, Done done);
+  static void Infer(const ModelHandle& model, InferRequest request, Done done);
 
   const std::string& name() const { return contract_.config.name(); }
   int64_t version() const { return source_->version; }

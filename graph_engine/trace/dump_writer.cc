@@ -96,7 +96,7 @@ class Writer final : public DumpWriter {
     if (!options_.steps.empty() && std::ranges::none_of(options_.steps, has_run))
       return absl::OkStatus();
     const fs::path history = root_ / "execution_order/ms_global_execution_order_graph_0.csv";
-    if (!(std::ofstream(history, std::ios::app) << run << std::endl))
+    if (!(std::ofstream(history, std::ios::app) << run << '\n' << std::flush))
       return DataLoss(history.string(), ": cannot write");
     return WriteRun(tracer_.Run(inputs, pool), root_ / "model/0" / absl::StrCat(run));
   }
