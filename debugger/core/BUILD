@@ -79,3 +79,13 @@ cc_library(
         "//third_party:absl",
     ],
 )
+
+cc_test(
+    name = "conditions_test",
+    size = "small",
+    srcs = ["conditions_test.cc"],
+    deps = [
+        ":tensors",
+        "//runtime/testing:test",
+    ],
+)

@@ -233,7 +233,8 @@ void Executor::Finish(Entries entries, std::span<Outcome> outcomes,
     entries[i].reset();
   }
   lock.lock();
-  if ((unfinished_ -= std::ssize(entries)) == 0) settled_.notify_all();
+  unfinished_ -= std::ssize(entries);
+  if (unfinished_ == 0) settled_.notify_all();
 }
 
 }  // namespace sluice::batching

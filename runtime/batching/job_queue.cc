@@ -36,8 +36,10 @@ std::unique_ptr<Entry> JobQueue::Remove(const Entry& entry) {
     if (lane.entries.empty()) lanes_.erase(place.lane);
   }
   expiries_.erase({entry.latest_start, &entry});
-  if (entry.cost > Duration() && (costs_[entry.job.priority] -= entry.cost) == Duration()) {
-    costs_.erase(entry.job.priority);
+  if (entry.cost > Duration()) {
+    Duration& cost = costs_[entry.job.priority];
+    cost -= entry.cost;
+    if (cost == Duration()) costs_.erase(entry.job.priority);
   }
   bytes_ -= entry.bytes;
   place.entry->is_queued = false;

@@ -41,7 +41,8 @@ void Latency::Add(Duration time) {
 Duration Latency::Percentile(double percent) const {
   double left = std::max(std::ceil(count_ * percent / 100), 1.0);
   for (size_t bucket = 0; bucket < buckets_.size(); ++bucket) {
-    if ((left -= buckets_[bucket]) <= 0) return std::min(TopOf(bucket), max_);
+    left -= buckets_[bucket];
+    if (left <= 0) return std::min(TopOf(bucket), max_);
   }
   return max_;
 }

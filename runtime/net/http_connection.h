@@ -276,7 +276,8 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   void OnWritten(size_t bytes) {
     if (state_ == State::kClosed) return;
     Credit(bytes);
-    if ((written_ += bytes) < head_.size() + response_.body.size()) return Write();
+    written_ += bytes;
+    if (written_ < head_.size() + response_.body.size()) return Write();
     written_ = 0;
     head_.clear();
     if (response_.more_bytes > 0) {

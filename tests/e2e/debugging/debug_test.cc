@@ -205,6 +205,34 @@ TEST_F(DebugTest, ADumpIsSteppedThroughAndDownloaded) {
   EXPECT_THAT(got.values<float>(), testing::ElementsAre(16, -1));
 }
 
+TEST_F(DebugTest, TheDeviceLayoutGivesRawTensorsAndExplainsContainers) {
+  Dump(model_, "own");
+  const std::string graph =
+      ReadFile(folder_ + "own/rank_0/graphs/ms_output_trace_code_graph_0.pb").value();
+  const auto put = [&](const std::string& name, const std::string& bytes) {
+    fs::create_directories(fs::path(folder_ + name).parent_path());
+    std::ofstream(folder_ + name) << bytes;
+  };
+  const std::string settings = R"({"common_dump_settings": {"net_name": "net"}, ")";
+  put("sync/.metadata/data_dump.json", settings + R"(e2e_dump_settings": {"enable": true}})");
+  put("sync/net/device_0/graphs/ms_output_trace_code_graph_0.pb", graph);
+  put("sync/net/device_0/iteration_1/block--Sub_output_0_shape_2_1_UInt8_DefaultFormat.bin", "AB");
+  put("async/.metadata/data_dump.json", settings + R"(async_dump_settings": {"enable": true}})");
+  put("async/device_0/graphs/ms_output_trace_code_graph_0.pb", graph);
+  put("async/device_0/net_graph_0/0/1/Sub.block_Sub.3.1700000000", "container");
+
+  DebugServer server({"--grpc_port=off", "--dump_root", folder_});
+  for (const std::string name : {"sync", "async"}) {
+    ASSERT_TRUE(server.OpenDump(name).is_string());
+    server.Post("control", {{"mode", "continue"}, {"steps", 1}});
+    ASSERT_TRUE(server.Wait({{"state", "waiting"}, {"step", 1}}));
+    server.Post("tensor-history", {{"name", "block/Sub"}});
+    ASSERT_TRUE(server.PollUntil({{"receive_tensor", {{"node_name", "block/Sub"}}}}));
+    EXPECT_THAT(server.Get("tensors", {{"name", "block/Sub:0"}}).dump(),
+                HasSubstr(name == "sync" ? "[[65],[66]]" : "documented"));
+  }
+}
+
 TEST_F(DebugTest, DumpsAreComparedByTensorsOrByStatistics) {
   Dump(model_, "a");
   Dump(model_, "same");
