@@ -13,6 +13,7 @@
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -47,7 +48,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   void Start(std::function<void()> on_close) {
     on_close_ = std::move(on_close);
     Error ignored;
-    socket_.set_option(asio::ip::tcp::no_delay(true), ignored);
+    std::ignore = socket_.set_option(asio::ip::tcp::no_delay(true), ignored);
     Resize(kHeaderBytes);
     if (!shared_.tls) return Begin();
     AllowTransfer();
@@ -72,7 +73,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
     if (std::exchange(state_, State::kClosed) == State::kClosed) return;
     const auto self = shared_from_this();
     Error ignored;
-    socket_.close(ignored);
+    std::ignore = socket_.close(ignored);
     gone_.request_stop();
     Hold(0);
     on_close_();
@@ -298,7 +299,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
     state_ = State::kLingering;
     deadline_ = SteadyClock::now() + kLingerTime;
     Error ignored;
-    socket_.shutdown(Socket::shutdown_send, ignored);
+    std::ignore = socket_.shutdown(Socket::shutdown_send, ignored);
     Linger();
   }
 
