@@ -2,7 +2,7 @@ cc_library(
     name = "schema",
     srcs = ["schema.cc"],
     hdrs = ["schema.h"],
-    visibility = ["//:mindrecord_users"],
+    visibility = ["//visibility:public"],
     deps = [
         "//runtime/base:status",
         "//runtime/tensor",
@@ -52,6 +52,7 @@ cc_library(
     name = "batch",
     srcs = ["batch.cc"],
     hdrs = ["batch.h"],
+    visibility = ["//:mindrecord_users"],
     deps = [
         ":plain_bytes",
         ":schema",
@@ -122,7 +123,7 @@ cc_library(
         "reader.h",
         "scan.h",
     ],
-    visibility = ["//:mindrecord_users"],
+    visibility = ["//visibility:public"],
     deps = [
         ":batch",
         ":checksums",

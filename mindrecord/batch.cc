@@ -12,17 +12,9 @@ constexpr int64_t kMinCapacity = 64;
 
 }  // namespace
 
-std::shared_ptr<char> ColumnValues::Release() {
-  if (data_ == nullptr) Grow(0);
-  released_bytes_ = offsets_.back();
-  capacity_ = 0;
-  offsets_.assign(1, 0);
-  return std::move(data_);
-}
-
 // realloc moves a large block by remapping it, so growing does not copy large values again.
 bool ColumnValues::Grow(int64_t needed) {
-  const int64_t capacity = std::max({needed + 1, 2 * capacity_, released_bytes_ + 1, kMinCapacity});
+  const int64_t capacity = std::max({needed + 1, 2 * capacity_, kMinCapacity});
   char* const old = data_.release();
   char* const grown = static_cast<char*>(std::realloc(old, capacity));
   data_.reset(grown != nullptr ? grown : old);
@@ -35,8 +27,28 @@ Shape ShapeOf(const Field& field, int64_t bytes) {
   if (!field.shape || !dtype) return {};
   Shape shape = *field.shape;
   std::ranges::replace(shape, Field::kFreeDim,
-                       bytes / SizeOf(*dtype) / std::abs(NumElements(shape)));
+                       bytes / SizeOf(*dtype) / std::max<int64_t>(std::abs(NumElements(shape)), 1));
   return shape;
+}
+
+bool CanHold(const Field& field, int64_t bytes) {
+  if (!field.dtype()) return true;
+  return ByteSize(*field.dtype(), ShapeOf(field, bytes)).value_or(-1) == bytes;
+}
+
+std::string_view BytesOf(const Value& value) {
+  return std::visit(
+      []<typename T>(const T& held) -> std::string_view {
+        if constexpr (std::is_same_v<T, std::string>) {
+          return held;
+        } else if constexpr (std::is_same_v<T, Tensor>) {
+          return {reinterpret_cast<const char*>(held.bytes()),
+                  static_cast<size_t>(held.byte_size())};
+        } else {
+          return {reinterpret_cast<const char*>(&held), sizeof held};
+        }
+      },
+      value);
 }
 
 absl::StatusOr<Value> ToValue(const Field& field, std::string_view bytes) {

@@ -28,9 +28,6 @@ class ColumnValues {
   // Value i lies in bytes() from offsets()[i] to offsets()[i + 1].
   std::span<const int64_t> offsets() const { return offsets_; }
 
-  // Hands over the memory of bytes(), which is not null, and leaves no values.
-  std::shared_ptr<char> Release();
-
   // Adds a value of `size` bytes, for the caller to fill. Null if there is no memory for it.
   char* Append(int64_t size) {
     const int64_t begin = offsets_.back();
@@ -52,7 +49,6 @@ class ColumnValues {
 
   std::unique_ptr<char, Free> data_;
   int64_t capacity_ = 0;
-  int64_t released_bytes_ = 0;  // The next batch is likely to need as many.
   std::vector<int64_t> offsets_ = {0};
 };
 
@@ -70,6 +66,12 @@ using Placer = std::function<char*(int column, int64_t row, int64_t size)>;
 // The shape of a value of `bytes` bytes: the field's, with its free dimension worked out. Empty for
 // a field that is no array.
 Shape ShapeOf(const Field& field, int64_t bytes);
+
+// Whether a value of the field can have that many bytes.
+bool CanHold(const Field& field, int64_t bytes);
+
+// A value as a column holds it. The view lasts as long as the value.
+std::string_view BytesOf(const Value& value);
 
 // A copy of one of a column's values.
 absl::StatusOr<Value> ToValue(const Field& field, std::string_view bytes);

@@ -86,15 +86,11 @@ TEST_F(BatchTest, ReadsRowsInAnyOrderIntoOneBatch) {
   EXPECT_TRUE(Reads(reader, {}, batch));
 }
 
-TEST_F(BatchTest, AColumnIsOnePieceOfMemoryThatCanBeTakenAway) {
+TEST_F(BatchTest, AColumnIsOnePieceOfMemory) {
   ASSERT_OK_AND_ASSIGN(const Reader reader, Reader::Open(Write(20).shards[0]));
   ASSERT_OK(reader.ReadBatch({12, 3, 5}, {1, 2}, batch));
   EXPECT_THAT(batch.columns[1].offsets(), ElementsAre(0, 3, 5, 7));
-  const std::shared_ptr<char> ids = batch.columns[0].Release();
-  ASSERT_OK(reader.ReadBatch({1}, {1, 2}, batch));
-  EXPECT_THAT(As<int32_t>({ids.get(), 12}), ElementsAre(12, 3, 5));
-  EXPECT_THAT(As<int32_t>(batch.columns[0].bytes()), ElementsAre(1));
-  EXPECT_NE(ColumnValues().Release(), nullptr);
+  EXPECT_THAT(As<int32_t>(batch.columns[0].bytes()), ElementsAre(12, 3, 5));
 }
 
 TEST_F(BatchTest, APlacerTakesTheValuesThatItWants) {

@@ -17,9 +17,7 @@ using Json = nlohmann::json;
 
 // No sum or product of two numbers up to this overflows with the sizes that a header allows.
 constexpr int64_t kMaxCount = int64_t{1} << 48;
-constexpr size_t kMaxRank = 64;  // NumPy's limit, and so that of MindSpore's writer.
 constexpr int64_t kMaxNesting = 100;
-constexpr size_t kMaxShards = 1000;
 
 // A JSON value together with its place in the header, for messages: "page[2].page_id".
 class Node {

@@ -24,6 +24,8 @@ inline constexpr int64_t kMinHeaderSize = int64_t{16} << 10;
 inline constexpr int64_t kMaxHeaderSize = int64_t{128} << 20;
 inline constexpr int64_t kMinPageSize = int64_t{32} << 10;
 inline constexpr int64_t kMaxPageSize = int64_t{256} << 20;
+inline constexpr int kMaxShards = 1000;
+inline constexpr size_t kMaxRank = 64;  // NumPy's limit, and so that of MindSpore's writer.
 
 // Each row has one record of each kind: its scalar fields, and its blob fields.
 enum class RecordKind : uint8_t { kRaw = 0, kBlob = 1 };

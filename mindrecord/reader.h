@@ -37,6 +37,9 @@ struct ShardInfo {
   std::vector<RowGroup> groups;
 };
 
+// The "part-*.mindrecord" files of a folder, in order. There are none for any other path.
+std::vector<std::string> PartsIn(const std::string& path);
+
 // Thread-safe, and usable in both processes after fork. Keeps one file descriptor open for each
 // shard. Whatever is read is checked against its checksum, if it has one.
 class Reader {

@@ -93,19 +93,6 @@ class CommitWatch {
   Identity index_;
 };
 
-// In the order of their names. There are none unless `path` is a folder.
-std::vector<std::string> PartsIn(const std::string& path) {
-  std::vector<std::string> parts;
-  std::error_code error;
-  for (fs::directory_iterator entry(path, error), end; !error && entry != end;
-       entry.increment(error)) {
-    const std::string name = entry->path().filename();
-    if (name.starts_with("part-") && name.ends_with(".mindrecord")) parts.push_back(entry->path());
-  }
-  std::ranges::sort(parts);
-  return parts;
-}
-
 // Shards find each other by name, so only a lone one may be renamed.
 absl::Status CheckName(const fs::path& path, const Header& header) {
   const std::string& name = header.shard_names[header.shard_id];
@@ -139,6 +126,18 @@ absl::StatusOr<ShardFile> OpenSibling(fs::path path, const Header& named, int64_
 }
 
 }  // namespace
+
+std::vector<std::string> PartsIn(const std::string& path) {
+  std::vector<std::string> parts;
+  std::error_code error;
+  for (fs::directory_iterator entry(path, error), end; !error && entry != end;
+       entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    if (name.starts_with("part-") && name.ends_with(".mindrecord")) parts.push_back(entry->path());
+  }
+  std::ranges::sort(parts);
+  return parts;
+}
 
 Shard::Shard(InputFile file, const Header& header)
     : file_(std::move(file)),

@@ -35,10 +35,6 @@ std::vector<Value*> AllInputs(const Node& product) {
   return inputs;
 }
 
-bool IsFloatConstant(const Value* value) {
-  return value->is_constant() && value->type.dtype == DType::kFloat32;
-}
-
 bool HasConstantBiasOnly(const Node& product) {
   return !product.input(kResidual) &&
          (!product.input(kBias) || IsFloatConstant(product.input(kBias)));

@@ -9,10 +9,6 @@
 namespace sluice {
 namespace {
 
-bool IsFloatConstant(const Value* value) {
-  return value && value->is_constant() && value->type.dtype == DType::kFloat32;
-}
-
 bool AddsNoDimension(const Value* constant, const Value* x) {
   return constant->type.rank() == 0 ||
          (x->type.has_rank() && constant->type.rank() <= x->type.rank());
@@ -25,6 +21,10 @@ std::optional<WithScalar> MatchScalar(Value* x, Value* constant) {
 }
 
 }  // namespace
+
+bool IsFloatConstant(const Value* value) {
+  return value && value->is_constant() && value->type.dtype == DType::kFloat32;
+}
 
 const Node* Producer(const Value* value, std::string_view op) {
   return value && value->producer() && value->producer()->op == op ? value->producer() : nullptr;

@@ -15,6 +15,8 @@ const Node* Producer(const Value* value, std::string_view op);
 // The same, if nothing else uses `value`, so that the node can be absorbed.
 const Node* SoleProducer(const Value* value, std::string_view op);
 
+// Of float32. It may be null.
+bool IsFloatConstant(const Value* value);
 // The number in a float32 constant of one element.
 std::optional<float> ScalarOf(const Value* value);
 // Equal to the six digits that exporters keep.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
@@ -37,9 +38,9 @@ constexpr char kStatisticsHeader[] =
     "Min Value,Avg Value,Count,Negative Zero Count,Positive Zero Count,NaN Count,"
     "Negative Inf Count,Positive Inf Count,Zero Count\n";
 
-// A spreadsheet must not take a name for a formula.
+// A spreadsheet must not take a name for a formula. The reader takes one apostrophe off.
 std::string CsvText(const std::string& text) {
-  const bool is_formula = text.find_first_of("=+-@'") == 0;
+  const bool is_formula = absl::StripLeadingAsciiWhitespace(text).find_first_of("=+-@'") == 0;
   return absl::StrCat(is_formula ? "\"'" : "\"", absl::StrReplaceAll(text, {{"\"", "\"\""}}), "\"");
 }
 

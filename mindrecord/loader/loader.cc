@@ -140,7 +140,6 @@ absl::StatusOr<Loader> Loader::Create(std::shared_ptr<const Reader> reader, Load
 const std::vector<Field>& Loader::fields() const { return state_->source.fields(); }
 uint32_t Loader::seed() const { return state_->seed; }
 int64_t Loader::rows_per_epoch() const { return state_->order.size(); }
-int64_t Loader::batches_per_epoch() const { return state_->BatchesIn(rows_per_epoch()); }
 
 absl::Status Loader::Next(Chunk& chunk, const Placer& placer) {
   State& state = *state_;

@@ -70,9 +70,8 @@ class Loader {
   // Of the columns of a chunk.
   const std::vector<Field>& fields() const;
   uint32_t seed() const;
-  // These two count all parts together, and the rows count a remainder that is dropped.
+  // It counts all parts together, and a remainder that is dropped.
   int64_t rows_per_epoch() const;
-  int64_t batches_per_epoch() const;
 
   // Replaces what `chunk` holds, and reuses its memory. A chunk without rows ends the epoch, and
   // the call after it begins the next.

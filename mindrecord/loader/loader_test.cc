@@ -106,7 +106,6 @@ TEST_F(LoaderTest, EpochsDoNotDependOnWorkersBatchesOrMemory) {
 
 TEST_F(LoaderTest, ChunksAreWholeBatchesAndTheRemainderMayBeDropped) {
   ASSERT_OK_AND_ASSIGN(Loader loader, Create(options_));
-  EXPECT_EQ(loader.batches_per_epoch(), 51);
   Chunk chunk;
   do {
     ASSERT_OK(loader.Next(chunk));
@@ -117,7 +116,6 @@ TEST_F(LoaderTest, ChunksAreWholeBatchesAndTheRemainderMayBeDropped) {
   Ids expected = Epoch(options_);
   expected.resize(200);
   options_.drop_remainder = true;
-  EXPECT_EQ(Create(options_)->batches_per_epoch(), 50);
   EXPECT_EQ(Epoch(options_), expected);
 }
 

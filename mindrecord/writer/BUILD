@@ -2,6 +2,7 @@ cc_library(
     name = "file_system",
     srcs = ["file_system.cc"],
     hdrs = ["file_system.h"],
+    implementation_deps = ["//runtime/base:system_error"],
     visibility = ["//:mindrecord_users"],
     deps = [
         "//runtime/base:arithmetic",
@@ -100,7 +101,7 @@ cc_library(
         "checks.h",
         "writer.h",
     ],
-    visibility = ["//:mindrecord_users"],
+    visibility = ["//visibility:public"],
     deps = [
         ":encoding",
         ":shard_writer",

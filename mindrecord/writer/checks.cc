@@ -16,8 +16,6 @@
 namespace sluice::mindrecord {
 namespace {
 
-constexpr int kMaxShardCount = 1000;
-constexpr size_t kMaxDimensions = 64;  // NumPy's limit.
 // SQLite allows 2000 columns. The index has 8 of its own, and 2 for each field.
 constexpr size_t kMaxIndexFields = 996;
 // A file's name has 255 bytes at most, and the names of a transaction's files are longer.
@@ -34,9 +32,8 @@ absl::Status CheckField(const Field& field) {
     return InvalidArgument("expected a type of number, as it has a shape, found ",
                            FieldTypeName(field.type));
   }
-  if (shape.size() > kMaxDimensions) {
-    return InvalidArgument("expected at most ", kMaxDimensions, " dimensions, found ",
-                           shape.size());
+  if (shape.size() > kMaxRank) {
+    return InvalidArgument("expected at most ", kMaxRank, " dimensions, found ", shape.size());
   }
   int64_t elements = 1;
   for (const int64_t dim : shape) {
@@ -152,8 +149,8 @@ absl::Status CheckShardName(const std::string& name) {
 }
 
 absl::StatusOr<std::vector<std::string>> ShardPaths(const std::string& path, int shards) {
-  if (shards < 1 || shards > kMaxShardCount) {
-    return InvalidArgument(Printable(path), ": expected 1 to ", kMaxShardCount, " shards, found ",
+  if (shards < 1 || shards > kMaxShards) {
+    return InvalidArgument(Printable(path), ": expected 1 to ", kMaxShards, " shards, found ",
                            shards);
   }
   if (absl::StrContains(path, '\0')) {

@@ -35,7 +35,6 @@ class FaultFileSystem final : public FileSystem {
 
   // Steps count from 0, and from this call.
   void FailAt(int64_t step, Fault fault);
-  void StopFailing() { FailAt(-1, Fault::kError); }
   bool has_failed() const { return has_failed_; }
   void BeforeEachStep(std::function<void()> hook) { hook_ = std::move(hook); }
 

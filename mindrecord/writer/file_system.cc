@@ -14,14 +14,10 @@
 
 #include "absl/base/no_destructor.h"
 #include "runtime/base/status.h"
+#include "runtime/base/system_error.h"
 
 namespace sluice::mindrecord {
 namespace {
-
-absl::Status SystemError(std::string_view path, std::string_view action) {
-  const int error = errno;
-  return absl::ErrnoToStatus(error, absl::StrCat(path, ": cannot ", action));
-}
 
 // Opens the file for the length of `work`, which returns false with errno set if it fails.
 template <typename Work>

@@ -8,6 +8,7 @@ cc_library(
 cc_library(
     name = "status",
     hdrs = ["status.h"],
+    visibility = ["//visibility:public"],
     deps = ["//third_party:absl"],
 )
 
@@ -15,6 +16,7 @@ cc_library(
     name = "file",
     srcs = ["file.cc"],
     hdrs = ["file.h"],
+    implementation_deps = [":system_error"],
     deps = [
         ":status",
         "//third_party:absl",
@@ -143,4 +145,10 @@ cc_library(
 cc_library(
     name = "version",
     hdrs = ["version.h"],
+)
+
+cc_library(
+    name = "system_error",
+    hdrs = ["system_error.h"],
+    deps = ["//third_party:absl"],
 )

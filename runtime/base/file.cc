@@ -9,16 +9,9 @@
 #include <utility>
 
 #include "runtime/base/status.h"
+#include "runtime/base/system_error.h"
 
 namespace sluice {
-namespace {
-
-absl::Status SystemError(std::string_view path, std::string_view action) {
-  const int error = errno;
-  return absl::ErrnoToStatus(error, absl::StrCat(path, ": cannot ", action));
-}
-
-}  // namespace
 
 InputFile::InputFile(std::string path, int descriptor)
     : path_(std::move(path)), descriptor_(descriptor) {}

@@ -8,14 +8,6 @@
 #include "runtime/base/text.h"
 
 namespace sluice {
-namespace {
-
-// In characters, not bytes.
-size_t Width(std::string_view text) {
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
-}
-
-}  // namespace
 
 std::string FormatBytes(int64_t bytes) {
   if (bytes < 1024) return absl::StrCat(bytes, " B");
@@ -36,7 +28,7 @@ std::string FormatTable(const std::vector<std::vector<std::string>>& rows, std::
   for (const std::vector<std::string>& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
     for (size_t i = 0; i < row.size(); ++i) {
-      const size_t width = Width(Printable(row[i]));
+      const size_t width = CountCharacters(Printable(row[i]));
       if (width <= kMaxWidth) widths[i] = std::max(widths[i], width);
     }
   }
@@ -46,7 +38,7 @@ std::string FormatTable(const std::vector<std::vector<std::string>>& rows, std::
     size_t padding = 0;
     for (size_t i = 0; i < row.size(); ++i) {
       const std::string cell = Printable(row[i]);
-      size_t room = widths[i] - std::min(widths[i], Width(cell));
+      size_t room = widths[i] - std::min<size_t>(widths[i], CountCharacters(cell));
       if (i < alignment.size() && alignment[i] == 'r') padding += std::exchange(room, 0);
       if (!cell.empty()) text.append(std::exchange(padding, 0), ' ').append(cell);
       padding += room + 2;

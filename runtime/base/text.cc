@@ -1,5 +1,6 @@
 #include "runtime/base/text.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <optional>
@@ -64,6 +65,17 @@ std::string Printable(std::string_view text) {
     }
   }
   return out;
+}
+
+void AppendUtf8(char32_t c, std::string& out) {
+  constexpr uint8_t kLeads[] = {0, 0xc0, 0xe0, 0xf0};
+  int more = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
+  out += static_cast<char>(kLeads[more] | c >> (6 * more));
+  while (more-- > 0) out += static_cast<char>(0x80 | (c >> (6 * more) & 0x3f));
+}
+
+int64_t CountCharacters(std::string_view text) {
+  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
 }
 
 }  // namespace sluice

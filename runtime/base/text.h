@@ -2,6 +2,7 @@
 #ifndef SLUICE_RUNTIME_BASE_TEXT_H_
 #define SLUICE_RUNTIME_BASE_TEXT_H_
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,12 @@ bool IsPrintable(std::string_view text);
 
 // `text`, with each byte that is not printable written as "\x1b".
 std::string Printable(std::string_view text);
+
+// `c` is a Unicode scalar value.
+void AppendUtf8(char32_t c, std::string& out);
+
+// Of UTF-8.
+int64_t CountCharacters(std::string_view text);
 
 }  // namespace sluice
 

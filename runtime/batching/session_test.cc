@@ -289,6 +289,7 @@ TEST_F(SessionTest, MeasuresLatencyAndThroughput) {
   const Throughput all = session->GetThroughput();
   EXPECT_DOUBLE_EQ(all.samples_per_second, 200 / 5.05);
   EXPECT_DOUBLE_EQ(all.recent_requests_per_second, 0.5);
+  EXPECT_DOUBLE_EQ(all.recent_samples_per_second, 1);
   EXPECT_DOUBLE_EQ(session->GetThroughput("early").requests_per_second, 10 / 0.055);
 }
 

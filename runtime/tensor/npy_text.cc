@@ -14,14 +14,11 @@ namespace {
 
 bool IsContinuation(char byte) { return (byte & 0xc0) == 0x80; }
 
-absl::Status AppendUtf8(uint32_t c, std::string& out) {
+absl::Status AppendChecked(uint32_t c, std::string& out) {
   if (c > 0x10ffff || (c >= 0xd800 && c < 0xe000)) {
     return DataLoss("expected a Unicode character, found 0x", absl::Hex(c));
   }
-  constexpr uint8_t kLeads[] = {0, 0xc0, 0xe0, 0xf0};
-  int more = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
-  out += static_cast<char>(kLeads[more] | c >> (6 * more));
-  while (more-- > 0) out += static_cast<char>(0x80 | (c >> (6 * more) & 0x3f));
+  AppendUtf8(c, out);
   return absl::OkStatus();
 }
 
@@ -46,7 +43,7 @@ absl::StatusOr<Tensor> FromPaddedText(const Tensor& units) {
       text.assign(units.data<char>() + begin, width);
     } else {
       for (const uint32_t c : units.values<uint32_t>().subspan(begin, width)) {
-        SLUICE_RETURN_IF_ERROR(AppendUtf8(c, text));
+        SLUICE_RETURN_IF_ERROR(AppendChecked(c, text));
       }
     }
     text.erase(text.find_last_not_of('\0') + 1);

@@ -14,6 +14,7 @@
 #include "graph_engine/ops/text/pattern.h"
 #include "graph_engine/ops/text/unicode.h"
 #include "runtime/base/fork_delay.h"
+#include "runtime/base/text.h"
 
 namespace sluice::text {
 namespace {

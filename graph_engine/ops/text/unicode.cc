@@ -111,13 +111,6 @@ char32_t Decode(std::string_view bytes) {
   return c;
 }
 
-void Encode(char32_t c, std::string& out) {
-  constexpr uint8_t kLeads[] = {0, 0xc0, 0xe0, 0xf0};
-  int more = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
-  out += static_cast<char>(kLeads[more] | c >> (6 * more));
-  while (more-- > 0) out += static_cast<char>(0x80 | (c >> (6 * more) & 0x3f));
-}
-
 }  // namespace
 
 absl::Status CheckUtf8(std::string_view text, int64_t element) {
@@ -139,7 +132,7 @@ std::string ToCase(Case wanted, Alphabet alphabet, std::string_view text) {
   out.reserve(text.size());
   while (!text.empty()) {
     const std::string_view bytes = text.substr(0, CharacterSize(text[0]));
-    Encode(ToCase(wanted, alphabet, Decode(bytes)), out);
+    AppendUtf8(ToCase(wanted, alphabet, Decode(bytes)), out);
     text.remove_prefix(bytes.size());
   }
   return out;

@@ -21,10 +21,6 @@ inline size_t CharacterSize(char lead) {
   return std::clamp(std::countl_one(static_cast<uint8_t>(lead)), 1, 4);
 }
 
-inline int64_t CountCharacters(std::string_view text) {
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
-}
-
 enum class Case : uint8_t { kLower, kUpper };
 
 enum class Alphabet : uint8_t {

@@ -19,7 +19,7 @@ absl::Status ReadAsTable(std::string_view bytes, const std::string& path) {
                                          : kind == 't' || kind == 'e' ? kTfRecord
                                                                       : kCsv;
   const auto table = mindrecord::ReadTableText(path, {.format = format, .skip_bad_rows = true});
-  if (absl::StrContains(table.status().message(), "the file changed")) {
+  if (table.status().message().ends_with(": the file changed while it was being read")) {
     return Internal("two readings differ: ", table.status().message());
   }
   SLUICE_RETURN_IF_ERROR(table.status());
