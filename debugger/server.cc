@@ -22,6 +22,7 @@ struct Server::Parts {
 
   Sessions sessions;
   std::jthread live;
+  std::jthread reference;
   std::unique_ptr<Listener> listener;
   batching::PriorityPool workers{kRequestThreads};
   std::unique_ptr<net::HttpServer> http;
@@ -39,11 +40,14 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(ServerOptions options) {
   auto parts = std::make_unique<Parts>(std::move(root));
   Session& online = parts->sessions.online();
   if (options.live) {
-    SLUICE_ASSIGN_OR_RETURN(parts->live, DebugModel(*std::move(options.live), online));
+    SLUICE_ASSIGN_OR_RETURN(parts->live, options.live(online));
   } else if (options.grpc_port) {
     SLUICE_ASSIGN_OR_RETURN(
         parts->listener,
         Listener::Start(online, {options.access, *options.grpc_port}, *options.clock));
+  }
+  if (options.reference) {
+    SLUICE_ASSIGN_OR_RETURN(parts->reference, options.reference(parts->sessions.reference()));
   }
   net::HttpOptions http = {.access = options.access,
                            .port = options.port,

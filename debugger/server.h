@@ -17,9 +17,10 @@ struct ServerOptions {
   net::Access access;  // Any address but loopback needs a token.
   int port = 0;        // 0 takes any free one.
   std::string dump_root;
-  // The online session is of this model, or else of a program that connects to that port.
-  std::optional<LiveModel> live;
+  // The online session is of this run, or else of a program that connects to that port.
+  StartRun live;
   std::optional<int> grpc_port;
+  StartRun reference;  // What the online session is compared with, if anything.
   batching::Clock* clock = &batching::Clock::Real();
 };
 
@@ -30,7 +31,7 @@ class Server {
 
   int port() const;
   std::optional<int> grpc_port() const;
-  // Whether it had a model, and a client has terminated its run.
+  // Whether it had a run of its own, and a client has terminated that.
   bool is_terminated() const;
 
  private:

@@ -26,14 +26,7 @@ absl::StatusOr<Difference> CompareData(TensorData tensor, TensorData reference) 
     };
     return Compare(summary(*tensor.statistics()), summary(*reference.statistics()));
   }
-  DifferenceSum sum;
-  SLUICE_RETURN_IF_ERROR(
-      reference.ForEachPiece([&](Range elements, const Tensor& piece) -> absl::Status {
-        SLUICE_ASSIGN_OR_RETURN(const Tensor other, tensor.Read(elements));
-        sum.Add(other, piece);
-        return absl::OkStatus();
-      }));
-  return sum.Result();
+  return CompareValues(tensor, reference);
 }
 
 // Of the worst slot that both have.
@@ -59,6 +52,7 @@ absl::Status CompareGraph(DumpSource& a, DumpSource& b, const GraphRef& graph, D
     SLUICE_ASSIGN_OR_RETURN(std::optional<Divergence> found, CompareNode(a, b, graph.KeyOf(id)));
     if (!found) continue;
     ++report.compared;
+    report.all.push_back(*found);
     report.output_error = found->total.relative;
     if (report.first || found->total.relative <= report.tolerance) continue;
     for (const Edge& edge : graph.tree->nodes[id].inputs) {
@@ -87,6 +81,9 @@ absl::StatusOr<DiffReport> DiffDumps(const std::string& a, const std::string& b,
   }
   DiffReport report = {.tolerance = tolerance, .place = "every step"};
   for (const auto& [step, rank] : places) {
+    report.all.clear();
+    report.step = step;
+    report.rank = rank;
     first.MoveTo(step);
     second.MoveTo(step);
     for (const GraphRef& graph : first.layout().subject.graphs) {

@@ -190,9 +190,9 @@ absl::StatusOr<Tensors> ReferenceOf(const DiffOptions::Side& side, const Names& 
   return tensors;
 }
 
-// Returns the nodes by their own error, the worst first.
-absl::StatusOr<std::vector<Divergence>> LookInside(const DiffOptions& options, const Sample& sample,
-                                                   ThreadPool& pool, DiffReport& report) {
+// It leaves the nodes by their own error, the worst first.
+absl::Status LookInside(const DiffOptions& options, const Sample& sample, ThreadPool& pool,
+                        DiffReport& report) {
   SLUICE_ASSIGN_OR_RETURN(Names names, EndsOfSteps(options.a));
   SLUICE_ASSIGN_OR_RETURN(const Names others, EndsOfSteps(options.b));
   std::erase_if(names, [&](const std::string& name) { return !others.contains(name); });
@@ -218,7 +218,8 @@ absl::StatusOr<std::vector<Divergence>> LookInside(const DiffOptions& options, c
         SaveCase(comparison.PieceFor(tensor), comparison.Expected(tensor), options.case_folder));
   }
   std::ranges::stable_sort(all, std::greater(), &Divergence::own);
-  return all;
+  report.all = std::move(all);
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -229,11 +230,11 @@ absl::StatusOr<DiffReport> DiffModels(const DiffOptions& options) {
   DiffReport report = {
       .tolerance = options.tolerance.value_or(survey.is_mixed ? kMixedTolerance : kFloatTolerance),
       .place = survey.place,
-      .output_error = survey.worst[0].error};
-  SLUICE_ASSIGN_OR_RETURN(const std::vector<Divergence> by_own,
-                          LookInside(options, survey.worst[0], pool, report));
+      .output_error = survey.worst[0].error,
+      .inputs = survey.worst[0].inputs};
+  SLUICE_RETURN_IF_ERROR(LookInside(options, survey.worst[0], pool, report));
   std::vector<std::string> suspects;
-  for (const Divergence& each : by_own) {
+  for (const Divergence& each : report.all) {
     if (*each.own > 0 && report.most_own.size() < kMostOwnErrors) report.most_own.push_back(each);
     suspects.push_back(each.node);
     suspects.insert(suspects.end(), each.fused.begin(), each.fused.end());

@@ -3,6 +3,7 @@
 #define SLUICE_DEBUGGER_ANALYSIS_DIVERGENCE_H_
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33,6 +34,12 @@ struct DiffReport {
   // If a mixlist was asked for: the nodes to keep in float32, and the error that is left.
   std::optional<std::vector<std::string>> exact_nodes;
   double mixed_error = 0;
+
+  // Of the step and rank that were looked into last. Models have one step, with these inputs.
+  std::vector<Divergence> all;
+  int64_t step = 1;
+  int rank = 0;
+  std::map<std::string, Tensor> inputs;
 };
 
 }  // namespace sluice::debugger

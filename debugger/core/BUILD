@@ -6,13 +6,16 @@ cc_library(
         "conditions.cc",
         "slice.cc",
         "tensor_data.cc",
+        "tensor_view.cc",
         "value_text.cc",
     ],
     hdrs = [
         "conditions.h",
         "fault.h",
+        "figures.h",
         "slice.h",
         "tensor_data.h",
+        "tensor_view.h",
         "value_text.h",
     ],
     deps = [
@@ -23,6 +26,7 @@ cc_library(
         "//runtime/base:file",
         "//runtime/base:status",
         "//runtime/tensor",
+        "//runtime/tensor:difference",
         "//runtime/tensor:json",
         "//runtime/tensor:npy",
         "//third_party:absl",
@@ -84,6 +88,16 @@ cc_test(
     name = "conditions_test",
     size = "small",
     srcs = ["conditions_test.cc"],
+    deps = [
+        ":tensors",
+        "//runtime/testing:test",
+    ],
+)
+
+cc_test(
+    name = "tensor_view_test",
+    size = "small",
+    srcs = ["tensor_view_test.cc"],
     deps = [
         ":tensors",
         "//runtime/testing:test",

@@ -53,6 +53,8 @@ class Events {
 
   void Clear() { *this = Events(); }
   const std::string& era() const { return era_; }
+  // The cursor after the last.
+  std::string End() const { return absl::StrCat(era_, first_ + events_.size()); }
 
   // The event, and the cursor after it.
   std::optional<std::pair<Event, std::string>> At(std::string_view cursor) const {

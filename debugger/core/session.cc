@@ -29,6 +29,7 @@ void SessionState::Enter(Phase phase) {
 }
 
 void SessionState::Start(const Run& run) {
+  note.clear();
   const bool rechecks =
       run.level == RunCommand::kRecheck || (standing.step == 0 && watchpoints.is_outdated());
   for (WatchCommand& command : watchpoints.TakeChanges()) queue_.push_back({std::move(command)});
@@ -56,6 +57,7 @@ void SessionState::Terminate() {
 
 void SessionState::JumpTo(int64_t step) {
   Pause();
+  note.clear();
   queue_.push_back({JumpCommand{step}});
   is_jumping_ = false;
   fetched_.reset();
@@ -183,6 +185,21 @@ absl::Status Session::Report(std::vector<Hit> hits) {
 absl::Status Session::Deliver(std::vector<Delivery> tensors) {
   std::ranges::move(tensors, std::back_inserter(Locked(*this)->new_tensors_));
   return absl::OkStatus();
+}
+
+absl::StatusOr<TensorData> Session::AwaitTensor(const TensorKey& key, Detail detail,
+                                                std::stop_token stop) {
+  std::unique_lock lock(mutex_);
+  if (state_.subject.dialect == Dialect::kBase) detail = Detail::kValues;
+  const auto has_come = [&] { return state_.tensors.Has(key, state_.standing.step, detail); };
+  if (!state_.subject.backend.empty() && state_.Fetch({key}, detail, {Event::kStanding})) {
+    changed_.notify_all();
+    // A pause, a jump or a reset drops the request.
+    changed_.wait(lock, std::move(stop),
+                  [&] { return has_come() || (state_.queue_.empty() && !state_.fetched_); });
+  }
+  if (!has_come()) return absl::UnavailableError("it was not sent");
+  return state_.tensors.Find(key, state_.standing.step)->data;
 }
 
 std::pair<std::optional<Event>, std::string> Session::Poll(const std::string& cursor,

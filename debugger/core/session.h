@@ -6,14 +6,17 @@
 #include <condition_variable>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <random>
 #include <string>
 #include <vector>
 
 #include "debugger/core/events.h"
+#include "debugger/core/figures.h"
 #include "debugger/core/link.h"
 #include "debugger/core/tensor_cache.h"
 #include "debugger/core/watchpoints.h"
@@ -49,6 +52,7 @@ struct Subject {
   std::optional<int64_t> steps;  // Only a dump has them.
   std::vector<Device> devices;
   std::vector<GraphRef> graphs;  // By rank, and then by number.
+  std::string title;             // A remote program has none.
 };
 
 // The state of a session and the moves that its user can make. It knows no threads.
@@ -79,6 +83,13 @@ class SessionState {
   Hits hits;
   TensorCache tensors;
   Events events;
+
+  // It differs between subjects, even across processes.
+  uint32_t identity = std::random_device()();
+  std::string note;  // Why the last run went no further, or how its step failed.
+  std::optional<DiffFigures> diff;
+  // Of the current step, if it can be run again. It may be called without the lock.
+  std::function<absl::StatusOr<Figures>()> time_nodes;
 
  private:
   friend class Session;
@@ -127,6 +138,9 @@ class Session final : public Link {
   absl::StatusOr<Command> Await(const Position& position, std::stop_token stop) override;
   absl::Status Report(std::vector<Hit> hits) override;
   absl::Status Deliver(std::vector<Delivery> tensors) override;
+
+  // At the current step. It asks for the tensor unless it has it.
+  absl::StatusOr<TensorData> AwaitTensor(const TensorKey& key, Detail detail, std::stop_token stop);
 
   // The next event and the cursor after it. Without one it is the cursor to go on from.
   std::pair<std::optional<Event>, std::string> Poll(const std::string& cursor,

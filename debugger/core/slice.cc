@@ -1,11 +1,13 @@
 #include "debugger/core/slice.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "debugger/core/fault.h"
+#include "runtime/base/status.h"
 
 namespace sluice::debugger {
 namespace {
@@ -47,14 +49,10 @@ absl::StatusOr<Slice> Slice::Parse(std::string_view text) {
   return slice;
 }
 
-absl::StatusOr<Slice::Selection> Slice::Of(const Shape& shape) const {
+absl::StatusOr<std::vector<Walk>> Slice::WalksOf(const Shape& shape) const {
   const auto unmatched = [] { return Refuse(Fault::kValue, "Invalid shape. Shape unmatched."); };
   if (!items_.empty() && items_.size() != shape.size()) return unmatched();
-  struct Walk {
-    int64_t start, step, count;
-  };
   std::vector<Walk> walks;
-  Selection selection;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     const Item item = items_.empty() ? Item() : items_[axis];
     const int64_t size = shape[axis];
@@ -72,7 +70,31 @@ absl::StatusOr<Slice::Selection> Slice::Of(const Shape& shape) const {
     const int64_t start = bound(item.start, step > 0 ? low : high);
     const int64_t span = (bound(item.stop, step > 0 ? high : low) - start) * (step > 0 ? 1 : -1);
     walks.push_back({start, step, span > 0 ? (span - 1) / std::abs(step) + 1 : 0});
-    selection.shape.push_back(walks.back().count);
+  }
+  return walks;
+}
+
+absl::StatusOr<Plane> Slice::PlaneOf(const Shape& shape) const {
+  if (items_.empty() && shape.size() > 2)
+    return Refuse(Fault::kValue, "Invalid shape. At most 2 dimensions can be shown.");
+  SLUICE_ASSIGN_OR_RETURN(std::vector<Walk> walks, WalksOf(shape));
+  Plane plane;
+  // Beside a size of zero, the others may be too large to multiply.
+  int64_t stride = std::ranges::count(shape, 0) > 0 ? 0 : 1;
+  Walk* next = &plane.columns;
+  for (size_t axis = shape.size(); axis-- > 0; stride *= shape[axis]) {
+    walks[axis].stride = stride;
+    plane.origin += walks[axis].start * stride;
+    if (IsRange(axis)) *std::exchange(next, &plane.rows) = walks[axis];
+  }
+  return plane;
+}
+
+absl::StatusOr<Slice::Selection> Slice::Of(const Shape& shape) const {
+  SLUICE_ASSIGN_OR_RETURN(const std::vector<Walk> walks, WalksOf(shape));
+  Selection selection;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (IsRange(axis)) selection.shape.push_back(walks[axis].count);
   }
   // Even with no elements, the lists that hold them must not be too many.
   double elements = 1;

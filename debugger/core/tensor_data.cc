@@ -136,6 +136,17 @@ absl::Status TensorData::Summarize() {
   return absl::OkStatus();
 }
 
+absl::StatusOr<Difference> CompareValues(const TensorData& tensor, const TensorData& reference) {
+  DifferenceSum sum;
+  SLUICE_RETURN_IF_ERROR(
+      reference.ForEachPiece([&](Range elements, const Tensor& piece) -> absl::Status {
+        SLUICE_ASSIGN_OR_RETURN(const Tensor other, tensor.Read(elements));
+        sum.Add(other, piece);
+        return absl::OkStatus();
+      }));
+  return sum.Result();
+}
+
 absl::StatusOr<Change> Change::Between(const TensorData& previous, const TensorData& current,
                                        double tolerance) {
   if (previous.dtype() != current.dtype() || previous.shape() != current.shape() ||

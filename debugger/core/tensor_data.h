@@ -13,6 +13,7 @@
 #include "graph_engine/trace/statistics.h"
 #include "runtime/base/arithmetic.h"
 #include "runtime/base/file.h"
+#include "runtime/tensor/difference.h"
 #include "runtime/tensor/tensor.h"
 
 namespace sluice::debugger {
@@ -57,6 +58,9 @@ class TensorData {
   std::pair<uint64_t, uint64_t> identity_;
   int64_t offset_ = 0;
 };
+
+// Of tensors of one size, with values.
+absl::StatusOr<Difference> CompareValues(const TensorData& tensor, const TensorData& reference);
 
 // The change from one step to the next, in the tensors' own type. Changes of at most a share of the
 // largest finite one count as zero.

@@ -3,7 +3,11 @@ package(default_visibility = ["//:applications"])
 cc_library(
     name = "rest",
     srcs = [
+        "answer.cc",
         "graph_routes.cc",
+        "page_graph_routes.cc",
+        "page_routes.h",
+        "page_tensor_routes.cc",
         "request.cc",
         "router.cc",
         "run_routes.cc",
@@ -12,6 +16,7 @@ cc_library(
         "watch_routes.cc",
     ],
     hdrs = [
+        "answer.h",
         "request.h",
         "router.h",
         "routes.h",
@@ -20,6 +25,7 @@ cc_library(
     deps = [
         "//debugger/core:session",
         "//debugger/core:tensors",
+        "//debugger/page",
         "//debugger/sources:dump_source",
         "//debugger/sources:local_run",
         "//graph_engine/trace:ms_graph",
@@ -27,6 +33,7 @@ cc_library(
         "//runtime/base:status",
         "//runtime/net:access",
         "//runtime/net:http",
+        "//runtime/tensor:difference",
         "//runtime/tensor:json",
         "//runtime/tensor:npy",
         "//third_party:absl",

@@ -12,12 +12,10 @@
 #include "absl/status/statusor.h"
 #include "debugger/core/fault.h"
 #include "debugger/core/session.h"
-#include "nlohmann/json.hpp"
+#include "debugger/rest/answer.h"
 #include "runtime/net/http.h"
 
 namespace sluice::debugger {
-
-using Json = nlohmann::json;
 
 // A JSON object, or the fields of a query. Null counts as absent.
 class Fields {
@@ -40,15 +38,16 @@ class Fields {
   Json object_;
 };
 
+class Sessions;
+
 struct Request {
+  Sessions& sessions;
   Session& session;
   Fields fields;
   std::stop_token gone;
   // A route that does not answer with JSON sets this.
   std::optional<net::HttpResponse> response;
 };
-
-using Answer = absl::StatusOr<Json>;
 
 // A node, or with kRoot a graph, as a request names it.
 struct Named {
@@ -77,14 +76,6 @@ absl::StatusOr<std::pair<Named, int>> FindHitTensor(const SessionState& state,
                                                     const Fields& fields);
 // Null if the field watch_point_id is absent or 0.
 absl::StatusOr<const Watchpoint*> FindWatchpoint(const SessionState& state, const Fields& fields);
-
-Json MetadataOf(const Subject& subject, const Standing& standing);
-// {"metadata": {...}} with only those keys.
-Json ShortMetadata(const SessionState& state,
-                   const std::vector<std::string>& keys = {"state", "enable_recheck"});
-
-// As Python writes it: floats that are not finite are bare words.
-std::string ToText(const Json& value);
 
 }  // namespace sluice::debugger
 

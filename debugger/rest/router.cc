@@ -5,6 +5,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "debugger/page/files.h"
+#include "debugger/rest/page_routes.h"
 #include "debugger/rest/routes.h"
 #include "runtime/base/json.h"
 #include "runtime/base/status.h"
@@ -40,6 +42,15 @@ constexpr SessionRoute kRoutes[] = {
     {"GET", "tensor-hits", TensorHits},
     {"GET", "tensors", TensorValue},
     {"POST", "update-watchpoint", UpdateWatchpoint},
+};
+
+constexpr SessionRoute kPageRoutes[] = {
+    {"GET", "state", page::State},           {"POST", "cells", page::TensorCells},
+    {"POST", "colours", page::Colours},      {"POST", "file", page::TensorFile},
+    {"POST", "hits", page::HitNodes},        {"POST", "map", page::TensorMap},
+    {"POST", "node", page::NodeTensors},     {"POST", "outline", page::Outline},
+    {"POST", "tensor", page::TensorSummary}, {"POST", "watch", page::Watch},
+    {"POST", "watched", page::Watched},
 };
 
 constexpr std::string_view kBase[] = {"v1", "mindinsight", "debugger", "sessions"};
@@ -104,17 +115,23 @@ absl::StatusOr<net::HttpResponse> Manage(Sessions& sessions, const net::HttpRequ
   return JsonResponse(200, id);
 }
 
+bool IsForPage(const net::HttpRequest& http) { return http.target.starts_with("/page/"); }
+
 absl::StatusOr<net::HttpResponse> Dispatch(Sessions& sessions, const net::HttpRequest& http) {
   std::vector<std::string> path = http.Path();
   const auto no_route = [] { return Refuse(Fault::kNoRoute, "404 Not Found."); };
-  if (std::ranges::mismatch(kBase, path).in1 != std::end(kBase)) return no_route();
-  path.erase(path.begin(), path.begin() + std::size(kBase));
+  if (!IsForPage(http) && std::ranges::mismatch(kBase, path).in1 != std::end(kBase))
+    return no_route();
+  path.erase(path.begin(), path.begin() + (IsForPage(http) ? 1 : std::ssize(kBase)));
   if (path.empty()) return Manage(sessions, http);
+  if (IsForPage(http) && path == std::vector<std::string>{"runs"})
+    return JsonResponse(200, page::Runs(sessions));
+  const auto routes = IsForPage(http) ? std::span<const SessionRoute>(kPageRoutes) : kRoutes;
   const std::string rank =
       path.size() == 4 && path[1] == "ranks" ? std::exchange(path[2], "*") : "";
-  const auto* route = std::ranges::find(kRoutes, absl::StrJoin(path.begin() + 1, path.end(), "/"),
-                                        &SessionRoute::path);
-  if (route == std::end(kRoutes)) return no_route();
+  const auto route = std::ranges::find(routes, absl::StrJoin(path.begin() + 1, path.end(), "/"),
+                                       &SessionRoute::path);
+  if (route == routes.end()) return no_route();
   if (route->method != http.method) return Refuse(Fault::kWrongMethod, "405 Method Not Allowed.");
   if (!route->answer) {
     SLUICE_RETURN_IF_ERROR(sessions.Close(path[0]));
@@ -123,7 +140,7 @@ absl::StatusOr<net::HttpResponse> Dispatch(Sessions& sessions, const net::HttpRe
   SLUICE_ASSIGN_OR_RETURN(const std::shared_ptr<Session> session, sessions.Find(path[0]));
   SLUICE_ASSIGN_OR_RETURN(Json fields, FieldsOf(http));
   if (!rank.empty()) fields["rank_id"] = rank;
-  Request request = {*session, Fields(fields), http.gone};
+  Request request = {sessions, *session, Fields(fields), http.gone};
   SLUICE_ASSIGN_OR_RETURN(const Json answer, route->answer(request));
   return request.response ? *std::move(request.response) : JsonResponse(200, answer);
 }
@@ -135,6 +152,7 @@ std::string_view WithoutPort(std::string_view host) {
 }  // namespace
 
 net::HttpResponse Route(Sessions& sessions, const net::HttpRequest& request) {
+  if (std::optional<net::HttpResponse> file = PageFile(request)) return *std::move(file);
   absl::StatusOr<net::HttpResponse> response;
   try {
     response = Dispatch(sessions, request);
@@ -145,6 +163,9 @@ net::HttpResponse Route(Sessions& sessions, const net::HttpRequest& request) {
   const Fault fault = FaultOf(response.status());
   const auto* found = std::ranges::find(kForms, fault, &FaultForm::fault);
   const FaultForm form = found == std::end(kForms) ? FaultForm{fault} : *found;
+  // The page shows a message as it is.
+  if (IsForPage(request))
+    return ErrorResponse(400, fault, std::string(response.status().message()));
   return ErrorResponse(form.status, fault, absl::StrCat(form.prefix, response.status().message()));
 }
 
@@ -154,7 +175,9 @@ net::HttpResponse Refusal(int status, std::string_view message) {
 
 std::optional<net::HttpResponse> Screen(const net::Access& access,
                                         const net::HttpRequest& request) {
-  if (!access.Admits(request.Header("Authorization"))) return Refusal(401, net::kTokenNeeded);
+  // The page has to load before it can ask for the token.
+  if (!access.Admits(request.Header("Authorization")) && !PageFile(request))
+    return Refusal(401, net::kTokenNeeded);
   if (!net::IsLoopback(access.host)) return std::nullopt;
   const std::string_view host = request.Header("Host");
   if (!net::IsLoopback(WithoutPort(host))) return Refusal(403, "the Host is not this machine");

@@ -2,11 +2,17 @@
 #ifndef SLUICE_DEBUGGER_REST_ROUTES_H_
 #define SLUICE_DEBUGGER_REST_ROUTES_H_
 
+#include <chrono>
+#include <cstdint>
 #include <map>
 
 #include "debugger/rest/request.h"
 
 namespace sluice::debugger {
+
+inline constexpr std::chrono::seconds kPollPatience(25);
+// A program is not asked to send this much.
+inline constexpr int64_t kOversizeBytes = 1 << 30;
 
 // graph_routes.cc
 Answer Retrieve(Request& request);

@@ -6,8 +6,6 @@
 namespace sluice::debugger {
 namespace {
 
-constexpr std::chrono::seconds kPollPatience(25);
-
 std::optional<SessionState::Run> RunOf(const SessionState& state, const Fields& fields) {
   const std::string level = fields.Text("level");
   if (level == "recheck") return SessionState::Run{RunCommand::kRecheck};

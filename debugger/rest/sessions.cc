@@ -1,6 +1,7 @@
 #include "debugger/rest/sessions.h"
 
 #include "debugger/core/fault.h"
+#include "debugger/sources/dump_layout.h"
 #include "debugger/sources/local_run.h"
 #include "runtime/base/status.h"
 
@@ -38,6 +39,7 @@ absl::StatusOr<std::string> Sessions::OpenDump(const std::string& folder) {
 
 absl::StatusOr<std::shared_ptr<Session>> Sessions::Find(const std::string& id) const {
   if (id == kOnline) return online_;
+  if (id == kReference) return reference_;
   const std::lock_guard lock(mutex_);
   const auto found = dumps_.find(id);
   if (found == dumps_.end()) return NoSession(id);
@@ -58,6 +60,18 @@ std::map<std::string, std::string> Sessions::Dumps() const {
   std::map<std::string, std::string> ids;
   for (const auto& [id, dump] : dumps_) ids[dump.folder] = id;
   return ids;
+}
+
+std::map<std::string, std::shared_ptr<Session>> Sessions::All() const {
+  std::map<std::string, std::shared_ptr<Session>> all = {{std::string(kOnline), online_},
+                                                         {std::string(kReference), reference_}};
+  const std::lock_guard lock(mutex_);
+  for (const auto& [id, dump] : dumps_) all[id] = dump.session;
+  return all;
+}
+
+std::optional<std::vector<std::string>> Sessions::FindDumps() const {
+  return root_ ? std::optional(DumpLayout::FindAll(*root_)) : std::nullopt;
 }
 
 }  // namespace sluice::debugger

@@ -1,4 +1,5 @@
-// The sessions of a server: the online one, and the dumps that are open.
+// The sessions of a server: the online one, what that is compared with, and the dumps that are
+// open.
 #ifndef SLUICE_DEBUGGER_REST_SESSIONS_H_
 #define SLUICE_DEBUGGER_REST_SESSIONS_H_
 
@@ -8,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <thread>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "debugger/core/session.h"
@@ -19,10 +21,13 @@ namespace sluice::debugger {
 class Sessions {
  public:
   static constexpr std::string_view kOnline = "0";
+  static constexpr std::string_view kReference = "reference";
 
   explicit Sessions(std::optional<DumpRoot> root) : root_(std::move(root)) {}
 
   Session& online() const { return *online_; }
+  // The first run of a comparison, of which the online one is the second.
+  Session& reference() const { return *reference_; }
 
   // Returns the id, which is the same for a dump that is open.
   absl::StatusOr<std::string> OpenDump(const std::string& folder);
@@ -30,6 +35,10 @@ class Sessions {
   absl::Status Close(const std::string& id);
   // By folder, the id.
   std::map<std::string, std::string> Dumps() const;
+  // By id.
+  std::map<std::string, std::shared_ptr<Session>> All() const;
+  // Those that could be opened. Absent if there is no root.
+  std::optional<std::vector<std::string>> FindDumps() const;
 
  private:
   struct OpenOne {
@@ -41,6 +50,7 @@ class Sessions {
 
   const std::optional<DumpRoot> root_;
   const std::shared_ptr<Session> online_ = std::make_shared<Session>();
+  const std::shared_ptr<Session> reference_ = std::make_shared<Session>();
   std::mutex opening_;
   mutable std::mutex mutex_;
   std::map<std::string, OpenOne> dumps_;

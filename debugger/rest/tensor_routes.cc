@@ -14,8 +14,6 @@ namespace {
 
 // MindInsight counts a .npy file's header.
 constexpr int64_t kHeaderBytes = 128;
-// A program is not asked to send this much.
-constexpr int64_t kOversizeBytes = 1 << 30;
 constexpr char kTooLarge[] = "Too large to show.";
 
 Json Describe(const Statistics& s, DType dtype) {

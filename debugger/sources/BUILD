@@ -103,15 +103,23 @@ cc_library(
 
 cc_library(
     name = "local_run",
-    srcs = ["local_run.cc"],
+    srcs = [
+        "local_run.cc",
+        "step_times.cc",
+        "step_times.h",
+    ],
     hdrs = ["local_run.h"],
     deps = [
         ":dump_source",
         ":engine_source",
         "//debugger/core:session",
+        "//debugger/core:tensors",
         "//graph_engine:model",
+        "//graph_engine/executor:observer",
         "//graph_engine/trace",
+        "//graph_engine/trace:ms_graph",
         "//runtime/base:status",
+        "//runtime/base:stopwatch",
         "//third_party:absl",
     ],
 )

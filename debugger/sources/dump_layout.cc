@@ -20,16 +20,26 @@ using nlohmann::json;
 
 constexpr int kDumpFormat = 1;
 
+std::vector<int64_t> RanksOf(const DumpRoot& root, const Path& folder) {
+  std::vector<int64_t> ranks = root.Numbered(folder, "rank_");
+  std::erase_if(ranks, [&](int64_t rank) {
+    return !root.Has(folder / absl::StrCat("rank_", rank) / ".dump_metadata");
+  });
+  return ranks;
+}
+
+bool IsDump(const DumpRoot& root, const Path& folder) {
+  return root.Has(folder / ".metadata") || !RanksOf(root, folder).empty();
+}
+
 class LayoutReader {
  public:
   LayoutReader(const DumpRoot& root, Path folder) : root_(root), folder_(std::move(folder)) {}
 
   absl::StatusOr<DumpLayout> Read() {
     SLUICE_RETURN_IF_ERROR(root_.Resolve(folder_).status());
-    std::vector<int64_t> ranks = root_.Numbered(folder_, "rank_");
-    std::erase_if(ranks,
-                  [&](int64_t rank) { return !root_.Has(RankFolder(rank) / ".dump_metadata"); });
-    if (ranks.empty() && !root_.Has(folder_ / ".metadata")) {
+    const std::vector<int64_t> ranks = RanksOf(root_, folder_);
+    if (!IsDump(root_, folder_)) {
       return Refuse(Fault::kNoRank, folder_.string(),
                     ": expected rank_N/.dump_metadata or .metadata, found neither");
     }
@@ -223,6 +233,23 @@ class LayoutReader {
 
 absl::StatusOr<DumpLayout> DumpLayout::Read(const DumpRoot& root, const Path& folder) {
   return LayoutReader(root, folder).Read();
+}
+
+std::vector<std::string> DumpLayout::FindAll(const DumpRoot& root) {
+  constexpr int kMaxDepth = 4;
+  constexpr size_t kMaxEntries = 10'000;
+  std::vector<std::string> dumps;
+  std::vector<std::pair<Path, int>> entries = {{".", 0}};
+  for (size_t next = 0; next < std::min(entries.size(), kMaxEntries); ++next) {
+    const auto [path, depth] = entries[next];
+    if (IsDump(root, path)) {
+      dumps.push_back(path.lexically_normal());
+    } else if (depth < kMaxDepth && entries.size() < kMaxEntries) {
+      for (const std::string& name : root.List(path)) entries.emplace_back(path / name, depth + 1);
+    }
+  }
+  std::ranges::sort(dumps);
+  return dumps;
 }
 
 }  // namespace sluice::debugger

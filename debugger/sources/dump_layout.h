@@ -19,6 +19,9 @@ struct DumpLayout {
   // `folder` is in the rank layout or in the device layout.
   static absl::StatusOr<DumpLayout> Read(const DumpRoot& root, const Path& folder);
 
+  // The dumps that lie at most four folders deep, among the first 10,000 entries.
+  static std::vector<std::string> FindAll(const DumpRoot& root);
+
   Subject subject;
   // By rank and then by step, the folders of tensors. Those of step 0 have constants.
   std::map<int, std::map<int64_t, std::vector<Path>>> folders;

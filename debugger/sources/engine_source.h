@@ -24,6 +24,7 @@ class EngineSource final : public Source {
   EngineSource(const Model& model, std::shared_ptr<const SourceGraph> source, int threads);
 
   const ms::Graph& graph() const { return graph_.message; }
+  const MsGraph& names() const { return graph_; }
 
   // They must own their memory.
   void BeginStep(std::vector<Tensor> inputs);

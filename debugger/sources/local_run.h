@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <thread>
 #include <vector>
@@ -18,6 +19,7 @@
 namespace sluice::debugger {
 
 struct LiveModel {
+  std::string title;
   Model model;
   std::shared_ptr<const SourceGraph> source;
   int threads = 1;
@@ -26,6 +28,8 @@ struct LiveModel {
   // For the end of the data, and errors.
   std::function<void(std::string_view)> note;
 };
+
+using StartRun = std::function<absl::StatusOr<std::jthread>(Session&)>;
 
 // Each returns once the session is waiting. `session` must outlive the thread, which ends when it
 // is told to stop or the session is terminated.

@@ -49,3 +49,9 @@ cc_library(
         "//third_party:absl",
     ],
 )
+
+cc_binary(
+    name = "onnx_from_text",
+    srcs = ["onnx_from_text.cc"],
+    deps = ["//third_party:onnx"],
+)

@@ -8,6 +8,8 @@ cc_library(
         "commands.cc",
         "diff.cc",
         "serve.cc",
+        "serving.cc",
+        "serving.h",
     ],
     hdrs = [
         "batches.h",

@@ -1,6 +1,8 @@
 // `sluice debug diff`: the first tensor at which two runs part.
+#include <algorithm>
 #include <filesystem>
 #include <optional>
+#include <ranges>
 #include <string>
 
 #include "absl/strings/str_format.h"
@@ -8,6 +10,7 @@
 #include "debugger/analysis/diff_dumps.h"
 #include "debugger/analysis/diff_models.h"
 #include "debugger/analysis/mixlist.h"
+#include "debugger/analysis/show_diff.h"
 #include "gflags/gflags.h"
 #include "nlohmann/json.hpp"
 #include "runtime/base/file.h"
@@ -15,12 +18,15 @@
 #include "runtime/base/text.h"
 #include "tools/cli/debug/batches.h"
 #include "tools/cli/debug/commands.h"
+#include "tools/cli/debug/serving.h"
 #include "tools/cli/model_flags.h"
 #include "tools/cli/output.h"
+#include "tools/cli/serve/server_flags.h"
 #include "tools/cli/shared_flags.h"
 
 DEFINE_string(option_a, "", "Sets a session option for the first run alone");
 DEFINE_string(option_b, "", "Sets a session option for the second run alone");
+DEFINE_bool(serve, false, "Then shows both runs on the debugger's web page");
 DEFINE_string(save_case, "", "A folder for the first node that diverges, as an ONNX test case");
 DEFINE_string(
     save_mixlist, "",
@@ -33,8 +39,12 @@ using debugger::DiffReport;
 using debugger::Divergence;
 using Json = nlohmann::ordered_json;
 
-absl::StatusOr<DiffReport> DiffModels(const Invocation& invocation,
-                                      std::optional<double> tolerance) {
+struct Outcome {
+  DiffReport report;
+  debugger::ComparedRuns runs;
+};
+
+absl::StatusOr<Outcome> DiffModels(const Invocation& invocation, std::optional<double> tolerance) {
   SLUICE_ASSIGN_OR_RETURN(const ModelSettings settings, ReadModelFlags(invocation));
   debugger::DiffOptions options = {
       .a = {invocation.operands.front(), settings.options},
@@ -52,10 +62,11 @@ absl::StatusOr<DiffReport> DiffModels(const Invocation& invocation,
       return UsageError("--precision is for both runs; leave it out to compare fp32 with mixed");
     options.b.options.precision = Precision::kMixed;
   }
-  return debugger::DiffModels(options);
+  SLUICE_ASSIGN_OR_RETURN(const DiffReport report, debugger::DiffModels(options));
+  return Outcome{report, debugger::RunsOfModels(options, report)};
 }
 
-absl::StatusOr<DiffReport> Diff(const Invocation& invocation) {
+absl::StatusOr<Outcome> Diff(const Invocation& invocation) {
   SLUICE_ASSIGN_OR_RETURN(const std::optional<double> tolerance, ReadToleranceFlag(invocation));
   if (std::error_code missing; !std::filesystem::is_directory(invocation.operands[0], missing))
     return DiffModels(invocation, tolerance);
@@ -65,8 +76,10 @@ absl::StatusOr<DiffReport> Diff(const Invocation& invocation) {
   for (const char* flag : {"option_a", "option_b", "save_case", "save_mixlist"}) {
     if (invocation.Has(flag)) return UsageError("--", flag, " ", kReason);
   }
-  return debugger::DiffDumps(invocation.operands[0], invocation.operands[1],
-                             tolerance.value_or(kFloatTolerance));
+  const std::string &a = invocation.operands[0], &b = invocation.operands[1];
+  SLUICE_ASSIGN_OR_RETURN(const DiffReport report,
+                          debugger::DiffDumps(a, b, tolerance.value_or(kFloatTolerance)));
+  return Outcome{report, debugger::RunsOfDumps(a, b, report)};
 }
 
 Json ToJson(const Divergence& at) {
@@ -131,18 +144,44 @@ std::string ToText(const DiffReport& report) {
   return absl::StrCat(FormatTable(head), "\n", FormatTable(nodes));
 }
 
+std::vector<Flag> ServeFlags() {
+  std::vector<Flag> flags = WithServerFlags({{"serve"}});
+  std::erase_if(flags, [](const Flag& flag) { return flag.name == "grpc_port"; });
+  return flags;
+}
+
 absl::Status Run(const Invocation& invocation) {
-  SLUICE_ASSIGN_OR_RETURN(const DiffReport report, Diff(invocation));
+  if (FLAGS_serve && FLAGS_json) return UsageError("expected --json or --serve, found both");
+  for (const Flag& flag : ServeFlags() | std::views::drop(1)) {
+    if (!FLAGS_serve && invocation.Has(flag.name))
+      return UsageError("--", flag.name, " needs --serve");
+  }
+  SLUICE_ASSIGN_OR_RETURN(debugger::ServerOptions server, ReadServerOptions(invocation));
+  SLUICE_ASSIGN_OR_RETURN(const Outcome outcome, Diff(invocation));
+  const DiffReport& report = outcome.report;
   if (report.exact_nodes)
     SLUICE_RETURN_IF_ERROR(
         WriteFileAtomically(FLAGS_save_mixlist, debugger::MixlistText(*report.exact_nodes)));
   SLUICE_RETURN_IF_ERROR(FLAGS_json ? PrintJson(ToJson(report)) : Print(ToText(report)));
+  if (FLAGS_serve) {
+    server.live = outcome.runs.second;
+    server.reference = outcome.runs.first;
+    SLUICE_RETURN_IF_ERROR(Print("\n"));
+    SLUICE_RETURN_IF_ERROR(ServeDebugger(std::move(server)));
+  }
   return report.first || report.output_error > report.tolerance ? FoundFault() : absl::OkStatus();
 }
 
 }  // namespace
 
 Command DebugDiffCommand() {
+  std::vector<Flag> flags = {{"option_a", "KEY=VALUE", /*repeatable=*/true},
+                             {"option_b", "KEY=VALUE", /*repeatable=*/true},
+                             kToleranceFlag,
+                             {"save_case", "DIR"},
+                             {"save_mixlist", "FILE"},
+                             kJsonFlag};
+  std::ranges::move(ServeFlags(), std::back_inserter(flags));
   return {
       .name = "debug diff",
       .operands = {"A", "[B]"},
@@ -158,13 +197,8 @@ Command DebugDiffCommand() {
            "sluice debug diff model.onnx --input=x=x.npy --option_a=sluice.disable_passes=all",
            "sluice debug diff model.onnx --data=rows.csv --tolerance=1e-3 "
            "--save_mixlist=mixlist.json",
-           "sluice debug diff dumps/monday dumps/tuesday"},
-      .flags = WithBatchFlags({{"option_a", "KEY=VALUE", /*repeatable=*/true},
-                               {"option_b", "KEY=VALUE", /*repeatable=*/true},
-                               kToleranceFlag,
-                               {"save_case", "DIR"},
-                               {"save_mixlist", "FILE"},
-                               kJsonFlag}),
+           "sluice debug diff dumps/monday dumps/tuesday --serve"},
+      .flags = WithBatchFlags(flags),
       .run = Run,
   };
 }
