@@ -41,6 +41,9 @@ class Dataset {
   // call may wait until all earlier rows have been. After an error no later row can be read.
   virtual absl::StatusOr<std::vector<DataRow>> Read(Range rows, std::span<const int> columns) = 0;
 
+  // Before any Read, says that the rows before that one are not wanted.
+  virtual absl::Status SkipTo(int64_t /*row*/) { return absl::OkStatus(); }
+
   // "data/train.mindrecord2: row 1207" or "people.csv: line 12", as errors begin.
   virtual std::string DescribeRow(int64_t place) const = 0;
 

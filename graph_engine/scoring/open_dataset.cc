@@ -92,7 +92,8 @@ class Images final : public Dataset {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Dataset>> OpenDataset(const std::string& path) {
-  if (std::error_code missing; std::filesystem::is_directory(path, missing)) {
+  if (std::error_code missing;
+      std::filesystem::is_directory(path, missing) && mindrecord::PartsIn(path).empty()) {
     SLUICE_ASSIGN_OR_RETURN(mindrecord::ImageFolder folder, mindrecord::ImageFolder::Open(path));
     return std::make_unique<Images>(std::move(folder));
   }

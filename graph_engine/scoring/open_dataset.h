@@ -10,7 +10,7 @@
 
 namespace sluice {
 
-// `path` is any shard of a MindRecord data set, or a folder of images.
+// `path` is any shard of a MindRecord data set, or a folder of its parts or of images.
 absl::StatusOr<std::unique_ptr<Dataset>> OpenDataset(const std::string& path);
 
 }  // namespace sluice

@@ -51,9 +51,12 @@ class Deliverer {
         break;
       }
     }
-    if (!lines.empty()) failure.Update(listener_.write(lines));
-    if (!cells.empty()) failure.Update(listener_.write_table(fields_, cells));
-    if (listener_.progress) listener_.progress(summary_.scored_rows + summary_.skipped_rows);
+    absl::Status written;
+    if (!lines.empty()) written = listener_.write(lines);
+    if (!cells.empty()) written = listener_.write_table(fields_, cells);
+    if (written.ok() && listener_.settled) written = listener_.settled(summary_);
+    if (listener_.progress) listener_.progress(summary_.rows());
+    failure.Update(written);
     return failure;
   }
 
@@ -122,24 +125,25 @@ absl::StatusOr<ScoringSummary> Score(const Model& model, Dataset& data,
                info.name));
   SLUICE_ASSIGN_OR_RETURN(const BatchLayout layout,
                           Annotate(FindBatchLayout(binding.feeds, model.outputs()), model.name()));
-  ScoringSummary summary;
+  ScoringSummary summary = options.done;
   if (label) {
-    SLUICE_ASSIGN_OR_RETURN(summary.correct, Accuracies(model, layout, options.top_k));
+    SLUICE_ASSIGN_OR_RETURN(auto counts, Accuracies(model, layout, options.top_k));
+    summary.correct.merge(counts);
   }
   if (listener.note) std::ranges::for_each(binding.notes, listener.note);
 
   const RowScorer scorer(model, layout, data, binding.feeds,
                          {.format = FormatFor(listener), .top_k = options.top_k, .label = label});
-  const int64_t rows = info.num_rows;
+  const Range wanted = options.rows.value_or(Range{0, info.num_rows});
+  if (wanted.begin < 0 || wanted.end > info.num_rows || summary.rows() > wanted.size()) {
+    return InvalidArgument(info.name, ": it has ", info.num_rows, " rows, so rows ",
+                           wanted.begin + summary.rows(), " to ", wanted.end, " cannot be scored");
+  }
+  const Range rows = {wanted.begin + summary.rows(), wanted.end};
   const int64_t size = summary.batch_size = layout.fixed_size.value_or(
       options.batch_size > 0 ? options.batch_size : DefaultBatchSize(binding.feeds));
-  if (rows == 0) {
-    if (listener.write_table) {
-      SLUICE_RETURN_IF_ERROR(listener.write_table(scorer.cell_layout().Fields({}), {}));
-    }
-    return summary;
-  }
-  const int64_t batches = CeilDiv(rows, std::min(size, rows));
+  SLUICE_RETURN_IF_ERROR(data.SkipTo(rows.begin));
+  const int64_t batches = rows.size() == 0 ? 0 : CeilDiv(rows.size(), std::min(size, rows.size()));
 
   // With fewer batches than threads, the spare threads work inside each lane's runs. A hook sees
   // the batches in order.
@@ -150,14 +154,23 @@ absl::StatusOr<ScoringSummary> Score(const Model& model, Dataset& data,
     runners.emplace_back(model, layout, EvenPart(options.threads, lanes, lane).size());
   }
   Deliverer deliverer(data, scorer.cell_layout(), options.skip_bad_rows, listener, summary);
-  SLUICE_RETURN_IF_ERROR(ProduceInOrder<ScoredBatch>(
-      batches, lanes,
-      [&](int64_t batch, int lane) {
-        return scorer.Score({batch * size, std::min((batch + 1) * size, rows)}, runners[lane]);
-      },
-      [&](ScoredBatch& batch) { return batch.ok() ? deliverer.Deliver(*batch) : batch.status(); }));
-  if (summary.scored_rows == 0) {
-    return InvalidArgument(info.name, ": no row could be scored: ", rows, " skipped");
+  if (batches > 0) {
+    SLUICE_RETURN_IF_ERROR(ProduceInOrder<ScoredBatch>(
+        batches, lanes,
+        [&](int64_t batch, int lane) {
+          const int64_t first = rows.begin + batch * size;
+          return scorer.Score({first, first + std::min(size, rows.end - first)}, runners[lane]);
+        },
+        [&](ScoredBatch& batch) {
+          return batch.ok() ? deliverer.Deliver(*batch) : batch.status();
+        }));
+  }
+  if (summary.scored_rows > 0) return summary;
+  if (summary.skipped_rows > 0 && summary.skipped_rows == info.num_rows) {
+    return InvalidArgument(info.name, ": no row could be scored: ", info.num_rows, " skipped");
+  }
+  if (listener.write_table) {
+    SLUICE_RETURN_IF_ERROR(listener.write_table(scorer.cell_layout().Fields({}), {}));
   }
   return summary;
 }

@@ -24,6 +24,17 @@
 
 namespace sluice {
 
+struct ScoringSummary {
+  int64_t rows() const { return scored_rows + skipped_rows; }
+
+  int64_t scored_rows = 0;
+  int64_t skipped_rows = 0;
+  int64_t batch_size = 0;
+  // With a label: for k of 1, 5 and top_k, the scored rows whose class is among the first k. A
+  // model that gives a class, and no scores, has only 1.
+  std::map<int64_t, int64_t> correct;
+};
+
 struct ScoringOptions {
   // Inputs that are left out choose by name, or by what fits.
   Bindings bindings;
@@ -39,6 +50,10 @@ struct ScoringOptions {
   bool skip_bad_rows = false;
   // For reading, decoding and inference together.
   int threads = 1;
+  // The rows to score, unless it is all.
+  std::optional<Range> rows;
+  // What an earlier job did of those. This one goes on from there, and counts that too.
+  ScoringSummary done;
 };
 
 // Each may be empty. They are called one at a time and in the order of the rows, on any thread.
@@ -53,18 +68,12 @@ struct ScoringListener {
   std::function<void(std::string_view note)> note;
   std::function<void(const absl::Status& reason)> skipped;
   std::function<void(int64_t rows_done)> progress;
+  // All that the summary counts has been written, and nothing more. An error ends the job.
+  std::function<absl::Status(const ScoringSummary& so_far)> settled;
 };
 
-struct ScoringSummary {
-  int64_t scored_rows = 0;
-  int64_t skipped_rows = 0;
-  int64_t batch_size = 0;
-  // With a label: for k of 1, 5 and top_k, the scored rows whose class is among the first k. A
-  // model that gives a class, and no scores, has only 1.
-  std::map<int64_t, int64_t> correct;
-};
-
-// Results do not depend on `threads` or `batch_size`. Skipping every row is an error.
+// Results do not depend on `threads` or `batch_size`. Skipping every row of the data set is an
+// error.
 absl::StatusOr<ScoringSummary> Score(const Model& model, Dataset& data,
                                      const ScoringOptions& options,
                                      const ScoringListener& listener);

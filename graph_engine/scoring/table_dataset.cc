@@ -1,5 +1,6 @@
 #include "graph_engine/scoring/table_dataset.h"
 
+#include <algorithm>
 #include <condition_variable>
 #include <filesystem>
 #include <mutex>
@@ -37,6 +38,13 @@ class Table final : public Dataset {
       result.push_back({row.place, std::move(row.values)});
     }
     return result;
+  }
+
+  absl::Status SkipTo(int64_t row) override {
+    constexpr int64_t kAtOnce = 64;
+    for (int64_t first = 0; first < row; first += kAtOnce)
+      SLUICE_RETURN_IF_ERROR(ReadInTurn({first, std::min(first + kAtOnce, row)}).status());
+    return absl::OkStatus();
   }
 
   std::string DescribeRow(int64_t place) const override { return table_->DescribeRow(place); }

@@ -217,7 +217,8 @@ TEST_F(ColoursTest, AnInterruptedRunLeavesNothingUnderTheFinalName) {
     char byte = 0;
     ASSERT_EQ(read(reports, &byte, 1), 1);
     ASSERT_EQ(byte, 's');
-    EXPECT_THAT(FilesIn(out_), ElementsAre(HasSubstr(".partial")));
+    EXPECT_THAT(FilesIn(out_),
+                testing::UnorderedElementsAre(HasSubstr(".partial"), HasSubstr(".progress-lock")));
     process.Signal(signal);
     EXPECT_EQ(process.Wait().exit_code, 128 + signal);
     close(reports);

@@ -58,6 +58,8 @@ cc_library(
         ":command",
         ":output",
         "//runtime/base:status",
+        "//runtime/base:version",
+        "//runtime/kernels:instruction_set",
         "//third_party:absl",
         "//third_party:gflags",
     ],

@@ -11,6 +11,8 @@
 #include "absl/strings/strip.h"
 #include "gflags/gflags.h"
 #include "runtime/base/status.h"
+#include "runtime/base/version.h"
+#include "runtime/kernels/instruction_set.h"
 #include "tools/cli/help.h"
 #include "tools/cli/output.h"
 
@@ -134,6 +136,12 @@ absl::Status ListOrRefuse(std::span<const Command> commands, Arguments arguments
                     arguments.empty() ? "nothing" : absl::StrCat("\"", found, "\""));
 }
 
+absl::Status PrintVersion() {
+  const std::string_view name = kernels::InstructionSetName();
+  return Print(absl::StrCat("sluice ", kVersion, ", with kernels for ", name,
+                            name == "AVX3" ? " (AVX-512)\n" : "\n"));
+}
+
 int Report(const absl::Status& status, std::string_view help_command) {
   if (status.ok()) return 0;
   if (status == FoundFault()) return 3;
@@ -148,6 +156,8 @@ int Report(const absl::Status& status, std::string_view help_command) {
 }  // namespace
 
 int Dispatch(std::span<const Command> commands, Arguments arguments) {
+  if (arguments.size() == 1 && arguments.front() == "--version")
+    return Report(PrintVersion(), "sluice");
   bool help = AsksForHelp(arguments);
   if (!arguments.empty() && arguments.front() == "help") {
     help = true;

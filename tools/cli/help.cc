@@ -48,7 +48,8 @@ std::string List(std::span<const Command> commands) {
 
 std::string CommandListHelp(std::span<const Command> commands) {
   return absl::StrCat("Usage: sluice COMMAND [FLAGS]\n\nCommands:\n", List(commands),
-                      "\n\"sluice COMMAND --help\" gives a command's flags and an example.\n");
+                      "\n\"sluice COMMAND --help\" gives a command's flags and an example.\n",
+                      "\"sluice --version\" gives the release and the instruction set in use.\n");
 }
 
 std::string CommandHelp(const Command& command, std::span<const Command> related) {

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <utility>
 
 #include "absl/strings/str_split.h"
 #include "gflags/gflags.h"
@@ -58,7 +59,11 @@ void PrintNote(std::string_view message) {
 }
 
 void RemovePartialFileOnSignal(std::string_view path) {
-  partial_files = new PartialFile{AtomicFile::PartialPath(path), partial_files};
+  RemoveFileOnSignal(AtomicFile::PartialPath(path));
+}
+
+void RemoveFileOnSignal(std::string path) {
+  partial_files = new PartialFile{std::move(path), partial_files};
   for (const int number : {SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM}) {
     // A signal that the caller ignores, as nohup does SIGHUP, stays ignored.
     struct sigaction current{};

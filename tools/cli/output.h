@@ -35,6 +35,8 @@ using Table = std::vector<std::vector<std::string>>;
 // Call this before creating an AtomicFile at `path`. If a signal such as SIGINT or SIGTERM then
 // ends the program, the unfinished file is removed first.
 void RemovePartialFileOnSignal(std::string_view path);
+// The same for a file of that very name.
+void RemoveFileOnSignal(std::string path);
 
 }  // namespace sluice::cli
 

@@ -13,3 +13,15 @@ cc_test(
         "//third_party:absl",
     ],
 )
+
+cc_test(
+    name = "parts_test",
+    size = "medium",
+    srcs = ["parts_test.cc"],
+    deps = [
+        "//graph_engine/testing:onnx_file",
+        "//runtime/base:file",
+        "//runtime/testing:test",
+        "//tests/e2e:program",
+    ],
+)

@@ -8,12 +8,14 @@
 #include "absl/strings/match.h"
 #include "gflags/gflags.h"
 #include "mindrecord/reader.h"
+#include "runtime/base/file.h"
 #include "runtime/base/status.h"
 #include "tools/cli/output.h"
 
 DEFINE_string(output_format, "",
               "jsonl, csv, tsv, parquet or mindrecord; by default, by the extension of --output, "
               "or else jsonl");
+DEFINE_bool(resume, false, "Go on from the progress that an interrupted job left beside --output");
 
 namespace sluice::cli {
 namespace {
@@ -44,6 +46,8 @@ bool HoldsScoreRecords(const std::string& path) {
 
 absl::StatusOr<ScoreOutput> ScoreOutput::FromFlags(const Invocation& invocation) {
   const std::string path = FLAGS_output.empty() && !invocation.Has("label") ? "-" : FLAGS_output;
+  if (FLAGS_resume && (path.empty() || path == "-"))
+    return UsageError("--resume needs --output=FILE");
   if (!invocation.Has("output_format")) {
     const TableFormat format =
         mindrecord::TableFormatFromPath(path).value_or(TableFormat::kJsonLines);
@@ -91,34 +95,11 @@ absl::Status ScoreOutput::CheckReplaceable(const Invocation& invocation,
   return refuse("a binary file; remove it first if that is meant");
 }
 
-absl::Status ScoreOutput::Open(const Invocation& invocation, const Dataset& data,
-                               ScoringListener& listener) {
-  if (is_standard_output()) listener.write = Print;
-  if (is_standard_output() || path_.empty()) return absl::OkStatus();
+absl::StatusOr<std::unique_ptr<RowFile>> ScoreOutput::Open(const Invocation& invocation,
+                                                           const Dataset& data) const {
+  if (!is_file()) return nullptr;
   SLUICE_RETURN_IF_ERROR(CheckReplaceable(invocation, data));
-  RemovePartialFileOnSignal(path_);
-  if (format_ == TableFormat::kJsonLines) {
-    SLUICE_ASSIGN_OR_RETURN(AtomicFile file, AtomicFile::Create(path_));
-    lines_.emplace(std::move(file));
-    listener.write = [this](std::string_view lines) { return lines_->Append(lines); };
-    return absl::OkStatus();
-  }
-  // The columns are not known until the first row is scored.
-  listener.write_table = [this](const std::vector<mindrecord::Field>& fields,
-                                std::span<const mindrecord::Row> rows) -> absl::Status {
-    if (table_ == nullptr) {
-      if (format_ == TableFormat::kMindRecord) signals_ = std::make_unique<DeferredSignals>();
-      SLUICE_ASSIGN_OR_RETURN(table_, mindrecord::CreateTable(path_, format_, fields));
-    }
-    if (signals_ != nullptr) SLUICE_RETURN_IF_ERROR(signals_->Check());
-    return table_->Write(rows);
-  };
-  return absl::OkStatus();
-}
-
-absl::Status ScoreOutput::Commit() {
-  if (lines_) return lines_->Commit();
-  return table_ != nullptr ? table_->Commit() : absl::OkStatus();
+  return RowFile::Open(path_, format_, JobOf(invocation, data), FLAGS_resume);
 }
 
 }  // namespace sluice::cli
