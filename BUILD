@@ -47,3 +47,8 @@ alias(
     actual = "//tools/cli:sluice",
     visibility = ["//visibility:public"],
 )
+
+exports_files(
+    ["LICENSE"],
+    visibility = ["//tools:__subpackages__"],
+)

@@ -26,6 +26,7 @@ cc_library(
         "//runtime/spans",
         "//third_party:glog",
     ],
+    visibility = ["//visibility:public"],
     deps = ["//third_party:absl"],
 )
 

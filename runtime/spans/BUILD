@@ -13,6 +13,7 @@ cc_library(
         "span.h",
     ],
     implementation_deps = ["//third_party:absl"],
+    visibility = ["//visibility:public"],
 )
 
 cc_test(

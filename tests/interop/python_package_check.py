@@ -1,5 +1,6 @@
 """The Python package installs with pip, lives beside its peers, and answers as they do."""
 
+import functools
 import itertools
 import os
 import subprocess
@@ -187,13 +188,32 @@ class PeersCheck(unittest.TestCase):
 
 
 class InstallCheck(unittest.TestCase):
-    def check_install(self, lock):
+    def install_from_a_clone(self, python, by_wheel, environment):
+        """The clone, and all that its build made, are gone afterwards."""
+        with tempfile.TemporaryDirectory() as folder:
+            clone = Path(folder, "clone")
+            run("git", "clone", ROOT, clone)
+            cache = Path(os.environ["SLUICE_CACHE"], "bazel-disk-cache")
+            Path(folder, ".bazelrc").write_text(
+                f"startup --output_user_root={folder}/output --batch\nbuild --disk_cache={cache}\n"
+            )
+            pip = functools.partial(run, python, "-m", "pip", env=environment | {"HOME": folder})
+            if by_wheel:
+                pip("wheel", "--no-deps", ".", cwd=clone)
+                pip("install", *clone.glob("*.whl"))
+            else:
+                pip("install", f"git+{clone.as_uri()}")
+
+    def check_install(self, lock, by_wheel):
         base = output_of("third_party/conda/install.sh", f"third_party/locks/{lock}.lock").strip()
         environment = {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
         with tempfile.TemporaryDirectory() as folder:
             python = Path(folder, "bin/python")
             run(f"{base}/bin/python", "-m", "venv", folder)
-            run(python, "-m", "pip", "install", ".", cwd=ROOT, env=environment)
+            self.install_from_a_clone(python, by_wheel, environment)
+            (package,) = Path(folder).glob("lib/python3.[0-9][0-9]/site-packages/sluice")
+            for name in ("py.typed", "_native.pyi", "LICENSE", "licenses/libonnx/PACKAGE"):
+                self.assertTrue((package / name).exists(), name)
 
             uses = USES["sluice"] + USES["sluice.mindrecord"]
             script = f"{PRELUDE}import sluice{uses}\nprint(open('/proc/self/maps').read())"
@@ -213,10 +233,10 @@ class InstallCheck(unittest.TestCase):
             self.assertEqual(rows.split(), ['{"x":3}', '{"x":4}'])
 
     def test_installs_for_python_3_11(self):
-        self.check_install("python")
+        self.check_install("python", by_wheel=False)
 
     def test_installs_for_the_stable_abi(self):
-        self.check_install("bindings")
+        self.check_install("bindings", by_wheel=True)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import subprocess
 import time
 import urllib.parse
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -46,8 +46,8 @@ class Debugger:
 
 
 @contextlib.contextmanager
-def serve(sluice: Path, *arguments: str | Path) -> Iterator[Debugger]:
-    command = [sluice, "debug", "serve", "--port=0", *arguments]
+def serve(sluice: Path, *arguments: str | Path, prefix: Sequence[str] = ()) -> Iterator[Debugger]:
+    command = [*prefix, sluice, "debug", "serve", "--port=0", *arguments]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield Debugger(process)

@@ -7,10 +7,12 @@ headers it includes, its flags, the checks and the locks. So it counts in any cl
 import argparse
 import hashlib
 import json
+import math
 import os
 import subprocess
 import sys
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
@@ -116,13 +118,19 @@ def passes(tidy: list[str], unit: Unit) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--all", action="store_true", help="check unchanged files too")
+    parser.add_argument("--seconds", type=float, default=math.inf, help="start no file after these")
     options = parser.parse_args()
+    deadline = time.monotonic() + options.seconds
 
     commands = write_compile_commands()
     llvm = Path(commands[0]["arguments"][0]).parent
     included = included_files(llvm)
     units = [make_unit(command, included[command["file"]]) for command in commands]
     changed = [unit for unit in units if options.all or not unit.stamp.exists()]
+    # Should time run out, those that were edited last matter most.
+    history = output_of("git", "log", "--format=", "--name-only").split()
+    ages = {file: age for age, file in reversed(list(enumerate(history)))}
+    changed.sort(key=lambda unit: ages.get(unit.source, 0))
 
     PASSES.mkdir(parents=True, exist_ok=True)
     with (
@@ -130,12 +138,16 @@ def main() -> int:
         ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool,
     ):
         tidy = tidy_command(commands, Path(folder))
-        results = list(pool.map(lambda unit: passes(tidy, unit), changed))
+        results = list(
+            pool.map(
+                lambda unit: passes(tidy, unit) if time.monotonic() < deadline else None, changed
+            )
+        )
     print(
         f"clang-tidy: {results.count(True)} files clean, {results.count(False)} with findings, "
-        f"{len(units) - len(changed)} unchanged"
+        f"{len(units) - len(changed)} unchanged, {results.count(None)} not reached in time"
     )
-    return 0 if all(results) else 1
+    return 1 if False in results else 0
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from pathlib import Path
 from tools.dev.workspace import ROOT, output_of
 
 LOCKS = ROOT / "third_party/locks"
-PYPI_SOURCES = {"clients", "requirements", "servers"}
+PYPI_SOURCES = {"clients", "ray", "requirements", "servers"}
 
 
 def lock_conda(source: Path) -> None:

@@ -41,4 +41,11 @@ bundle(
         ":libraries",
         ":program_libraries",
     ],
+    notices = [
+        "//:LICENSE",
+        "@sluice_bindings//:licenses",
+        "@sluice_libraries//:licenses",
+        "@sluice_web//:licenses",
+    ],
+    visibility = ["//tools/package:__pkg__"],
 )

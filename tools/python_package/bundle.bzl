@@ -52,7 +52,9 @@ def _bundle_impl(ctx):
         arguments.append("--binary=" + path + "=" + binary.files.to_list()[0].path)
     for file in ctx.files.srcs:
         arguments.append("--file=" + file.path.rpartition("/src/")[2] + "=" + file.path)
-    inputs = ctx.files.srcs + ctx.files.binaries + ctx.files.libraries
+    for file in ctx.files.notices:
+        arguments.append("--file=sluice/" + file.owner.name + "=" + file.path)
+    inputs = ctx.files.srcs + ctx.files.notices + ctx.files.binaries + ctx.files.libraries
     return _run(ctx, ctx.files.libraries, arguments, inputs, archive)
 
 bundle = rule(
@@ -61,6 +63,7 @@ bundle = rule(
     attrs = _TOOLS | {
         "binaries": attr.label_keyed_string_dict(doc = "Each one's place in the archive."),
         "libraries": attr.label_list(mandatory = True, doc = "A base comes first."),
+        "notices": attr.label_list(allow_files = True, doc = "Licences. Each keeps its path in its package."),
         "srcs": attr.label_list(allow_files = True, doc = "Files under src/."),
     },
 )

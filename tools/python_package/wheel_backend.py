@@ -31,6 +31,7 @@ def _metadata() -> str:
         f"Name: {PROJECT['name']}",
         f"Version: {VERSION}",
         f"Summary: {PROJECT['description']}",
+        f"License: {PROJECT['license']}",
         f"Requires-Python: {PROJECT['requires-python']}",
         "Description-Content-Type: text/markdown",
         *(f"Requires-Dist: {requirement}" for requirement in PROJECT["dependencies"]),

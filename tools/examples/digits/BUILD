@@ -5,5 +5,5 @@ filegroup(
         "test.mindrecord",
         "test.mindrecord.db",
     ],
-    visibility = ["//:applications"],
+    visibility = ["//visibility:public"],
 )

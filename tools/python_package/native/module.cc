@@ -14,6 +14,7 @@
 #include "runtime/base/status.h"
 #include "runtime/threads/cores.h"
 #include "tools/python_package/native/gil.h"
+#include "tools/python_package/native/scoring.h"
 #include "tools/python_package/native/session.h"
 
 namespace sluice::python {
@@ -124,6 +125,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   nb::class_<Session>(module, "Session")  // NOLINT(performance-unnecessary-value-param)
       .def("__init__", &Construct, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg())
       .def("run", &Run, nb::arg().none(), nb::arg().none(), nb::arg().none())
+      .def("score", &ScoreColumns)
       .def("inputs", [](const Session& self) { return DescribePorts(self.model().inputs()); })
       .def("outputs", [](const Session& self) { return DescribePorts(self.model().outputs()); })
       .def("metadata", &DescribeMetadata);

@@ -1,11 +1,13 @@
 config_setting(
     name = "asan",
     values = {"features": "asan"},
+    visibility = ["//tools:__subpackages__"],
 )
 
 config_setting(
     name = "tsan",
     values = {"features": "tsan"},
+    visibility = ["//tools:__subpackages__"],
 )
 
 [

@@ -117,6 +117,7 @@ class SettingsTest(unittest.TestCase):
         settings.execution_mode = sluice.ExecutionMode.ORT_PARALLEL
         settings.add_session_config_entry("session.intra_op.allow_spinning", "0")
         settings.add_session_config_entry("session.set_denormal_as_zero", "1")
+        self.assertEqual(settings.get_session_config_entry("session.set_denormal_as_zero"), "1")
         settings.add_free_dimension_override_by_name("n", 4)
         with self.assertWarnsRegex(UserWarning, "CUDAExecutionProvider is not available"):
             providers = [("CUDAExecutionProvider", {}), *sluice.get_available_providers()]

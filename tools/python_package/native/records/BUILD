@@ -29,6 +29,7 @@ load("//tools/python_package/native:abis.bzl", "ABIS")
             "//mindrecord/writer",
             "//runtime/base:arithmetic",
             "//runtime/base:status",
+            "//runtime/base:text",
             "//third_party:absl",
             "//tools/python_package/native:common_" + abi,
             "@sluice_bindings//:nanobind_" + abi,

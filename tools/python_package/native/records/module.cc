@@ -47,6 +47,18 @@ std::vector<int64_t> Find(const Files& files, const std::string& name, nb::handl
   return ValueOrThrow(WithoutGil([&] { return mindrecord::FindRows(reader, column, row[0]); }));
 }
 
+nb::list DescribeShards(const Files& files) {
+  nb::list shards;
+  for (const mindrecord::ShardInfo& shard : files.reader->shards()) {
+    nb::list groups;
+    for (const mindrecord::RowGroup& group : shard.groups)
+      groups.append(nb::make_tuple(group.rows.begin, group.rows.end,
+                                   group.raw.bytes.size() + group.blob.bytes.size()));
+    shards.append(nb::make_tuple(ToStr(shard.path), shard.first_row, groups));
+  }
+  return shards;
+}
+
 void MakeRows(Rows* rows, const Files& files, nb::handle plan, nb::handle form) {
   const auto number = [&](const char* name) { return nb::cast<int64_t>(plan.attr(name)); };
   const auto flag = [](nb::handle from, const char* name) {
@@ -147,6 +159,7 @@ NB_MODULE(_records, module) {  // NOLINT(performance-unnecessary-value-param)
       .def("schema", [](const Files& self) { return DescribeSchema(self.reader->schema()); })
       .def("index_fields", [](const Files& self) { return self.reader->header().index_fields; })
       .def("num_rows", [](const Files& self) { return self.reader->num_rows(); })
+      .def("shards", &DescribeShards)
       .def("find", &Find, nb::arg(), nb::arg().none());
 
   static const PyType_Slot kSlots[] = {{Py_tp_iter, reinterpret_cast<void*>(PyObject_SelfIter)},

@@ -8,6 +8,7 @@
 #include "mindrecord/plain_bytes.h"
 #include "numpy/arrayobject.h"
 #include "runtime/base/status.h"
+#include "runtime/base/text.h"
 
 namespace sluice::python {
 namespace {
@@ -161,10 +162,9 @@ nb::object MakeBytes(Layout layout, ColumnValues& values, Range rows, const Spar
 
 nb::object MakeStrings(Layout layout, const ColumnValues& values, Range rows) {
   if (AnyEndsInZero(values, rows)) return MakeObjects(layout, FieldType::kString, values, rows);
-  const auto begins_character = [](char byte) { return (byte & 0xc0) != 0x80; };
   int64_t length = 1;
   for (int64_t row = rows.begin; row < rows.end; ++row) {
-    length = std::max(length, std::ranges::count_if(values[row], begins_character));
+    length = std::max(length, CountCharacters(values[row]));
   }
   layout.element = NPY_UNICODE;
   layout.element_size = length * int64_t{sizeof(Py_UCS4)};

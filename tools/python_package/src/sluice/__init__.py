@@ -39,10 +39,13 @@ __all__ = [
 ]
 
 
-if not _typing.TYPE_CHECKING:
+if _typing.TYPE_CHECKING:
+    from sluice import mindrecord as mindrecord
+    from sluice import ray as ray
+else:
 
     def __getattr__(name: str) -> object:
-        # Those who only run models do not wait for its libraries.
-        if name == "mindrecord":
-            return _importlib.import_module("sluice.mindrecord")
+        # Those who only run models do not wait for their libraries.
+        if name in ("mindrecord", "ray"):
+            return _importlib.import_module(f"sluice.{name}")
         raise AttributeError(f"module 'sluice' has no attribute '{name}'")
