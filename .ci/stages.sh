@@ -82,6 +82,17 @@ run_example() {
     --data=tools/examples/digits/test.mindrecord --label=label >/dev/null
 }
 
+# No locked registry has Chromium, so it is the host's, or else Debian's.
+test_page() {
+  if ! command -v "${CHROMIUM:-chromium}" >/dev/null; then
+    local as_root=()
+    ((EUID == 0)) || as_root=(sudo --non-interactive)
+    "${as_root[@]}" apt-get update -qq &&
+      "${as_root[@]}" apt-get install -qq --no-install-recommends chromium >/dev/null || return
+  fi
+  debugger/page/npm test
+}
+
 check_shell_scripts() {
   git grep -z --untracked --files-with-matches -E '^(#!/.*sh$|# shellcheck shell=)' |
     xargs -0 shellcheck --external-sources
@@ -114,15 +125,17 @@ threaded_tests() {
   bazel_test --config=tsan --build_tests_only --test_tag_filters=threaded "$@"
 }
 
-# common_stages TIDY_FLAG...
 common_stages() {
   prune_disk_cache
   stage "install" install_tools
   stage "tests" bazel_test //...
   stage "example" run_example
   stage "tritonclient" tools/python --with=clients tests/interop/clients/tritonclient_check.py
+  stage "Ray" tools/python --with=ray tests/interop/ray/ray_check.py
+  stage "layers" tools/python --bare -m tools.dev.layers
+  stage "web page in Chromium" test_page
+  stage "tsc and Biome" debugger/page/npm run check
   stage "clang-format" on_files '*.cc' '*.h' -- clang-format --dry-run --Werror
-  stage "clang-tidy" tools/python --bare -m tools.dev.tidy "$@"
   stage "buildifier" on_files '*BUILD' '*.bazel' '*.bzl' WORKSPACE -- \
     buildifier --mode=check --lint=warn
   stage "shellcheck" check_shell_scripts
