@@ -8,7 +8,9 @@ export SLUICE_SHARED_DATA=${SLUICE_SHARED_DATA:-$(dirname "$PWD")/shared/data}
 readonly DISK_CACHE=$SLUICE_CACHE/bazel-disk-cache
 
 scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+trap 'rm -rf "$scratch" ci.bazelrc' EXIT
+# For every stage: Bazel would build again what the cache gave, in any command that lacked it.
+echo "build --disk_cache='$DISK_CACHE'" >ci.bazelrc
 readonly EVENTS=$scratch/events.json
 
 passed=0
@@ -50,7 +52,7 @@ finish() {
 
 # bazel_test ARGUMENT...
 bazel_test() {
-  tools/bazel test --keep_going --show_progress_rate_limit=30 --disk_cache="$DISK_CACHE" \
+  tools/bazel test --keep_going --show_progress_rate_limit=30 \
     --build_event_json_file="$EVENTS" "$@"
 }
 
@@ -78,7 +80,7 @@ prune_disk_cache() {
 }
 
 run_example() {
-  tools/bazel run --disk_cache="$DISK_CACHE" //:sluice -- run tools/examples/digits/model.onnx \
+  tools/bazel run //:sluice -- run tools/examples/digits/model.onnx \
     --data=tools/examples/digits/test.mindrecord --label=label >/dev/null
 }
 
