@@ -1,3 +1,5 @@
+load("//third_party:highway.bzl", "DISPATCH_COPTS")
+
 package(default_visibility = ["//:profiling_users"])
 
 cc_library(
@@ -112,6 +114,7 @@ cc_library(
     name = "peak_loops",
     srcs = ["peak_loops.cc"],
     hdrs = ["peak_loops.h"],
+    copts = DISPATCH_COPTS,
     # Highway's header includes the source file, which the layering check cannot express.
     features = ["-layering_check"],
     # As for the kernels, but with AVX3_DL for its 8-bit products.

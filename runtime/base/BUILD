@@ -1,3 +1,5 @@
+load("//third_party:highway.bzl", "DISPATCH_COPTS")
+
 package(default_visibility = ["//:runtime_users"])
 
 cc_library(
@@ -72,6 +74,7 @@ cc_library(
     name = "blake3",
     srcs = ["blake3.cc"],
     hdrs = ["blake3.h"],
+    copts = DISPATCH_COPTS,
     # Highway's header includes the source file, which the layering check cannot express.
     features = ["-layering_check"],
     # All but SSE2, AVX2 and AVX-512, as for the kernels.

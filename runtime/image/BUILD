@@ -1,3 +1,5 @@
+load("//third_party:highway.bzl", "DISPATCH_COPTS")
+
 package(default_visibility = ["//:runtime_users"])
 
 cc_library(
@@ -39,6 +41,7 @@ cc_library(
         "resize.h",
         "taps.h",
     ],
+    copts = DISPATCH_COPTS,
     deps = [
         ":image",
         "//runtime/base:arithmetic",

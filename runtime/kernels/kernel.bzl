@@ -1,5 +1,7 @@
 """A library that Highway compiles once for each instruction set."""
 
+load("//third_party:highway.bzl", "DISPATCH_COPTS")
+
 # These would add build time and nothing else: the kernels use none of their instructions. The
 # scalable Arm targets are out because tiles are arrays of vectors, which need a fixed size.
 _UNUSED_TARGETS = [
@@ -25,6 +27,7 @@ def kernel_library(name, inlines = [], deps = [], dot_products = False):
         name = name,
         srcs = [name + ".cc"],
         hdrs = [name + ".h"],
+        copts = DISPATCH_COPTS,
         textual_hdrs = ["simd-inl.h"] + inlines,
         # Highway's header includes the source file, which the layering check cannot express.
         features = ["-layering_check"],

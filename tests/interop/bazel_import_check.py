@@ -73,7 +73,6 @@ class ImportCheck(unittest.TestCase):
             f"--disk_cache={DISK_CACHE}",
             f"--repo_env=SLUICE_CACHE={self.folder}/cache",
         )
-        flags += ("--copt=-O0",)  # It halves the time.
         tested = self.bazel("test", *flags, "--test_output=errors", "//programs:all")
         self.assertEqual(tested.returncode, 0, tested.stdout[-5000:])
         self.assertTrue(list(self.folder.glob("cache/micromamba-*/micromamba")))

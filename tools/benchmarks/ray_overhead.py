@@ -18,7 +18,6 @@ from tools.python_package.built import sluice
 RESNET = Path(os.environ["SLUICE_CACHE"], "models/resnet50.onnx")
 DIGITS = ROOT / "tools/examples/digits/model.onnx"
 WORKS = {"ResNet-50": (RESNET, [3, 224, 224], 1500), "digits": (DIGITS, [1, 8, 8], 500_000)}
-ROUNDS = 3
 
 
 def write_rows(path: Path, shape: list[int], count: int) -> None:
@@ -44,7 +43,9 @@ def measure(program: Path, model: Path, data: Path, cores: int) -> tuple[float, 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cores", type=positive, default=len(os.sched_getaffinity(0)))
-    cores = parser.parse_args().cores
+    parser.add_argument("--rounds", type=positive, default=3)
+    options = parser.parse_args()
+    cores = options.cores
     program = build_program("//:sluice")
     print(machine())
     print(table_row("Work", "Rows", "`sluice run`, s", "Ray, s", "Times as long"))
@@ -54,7 +55,7 @@ def main() -> None:
         for name, (model, shape, count) in WORKS.items():
             for rows in (100, count):
                 write_rows(data := Path(folder, f"{name}-{rows}"), shape, rows)
-                rounds = [measure(program, model, data, cores) for _ in range(ROUNDS)]
+                rounds = [measure(program, model, data, cores) for _ in range(options.rounds)]
                 alone, ray = (statistics.median(times) for times in zip(*rounds, strict=True))
                 print(
                     table_row(name, f"{rows:,}", f"{alone:.2f}", f"{ray:.1f}", f"{ray / alone:.2f}")
