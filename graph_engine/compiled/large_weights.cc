@@ -20,6 +20,7 @@
 #include "onnx/onnx_pb.h"
 #include "runtime/base/arithmetic.h"
 #include "runtime/base/status.h"
+#include "runtime/tensor/buffer.h"
 #include "runtime/threads/cores.h"
 #include "runtime/threads/thread_pool.h"
 
@@ -113,6 +114,13 @@ using ReadSelf = absl::FunctionRef<absl::Status(int64_t offset, std::span<std::b
 // By their offsets. Threads share the work in pieces of a huge page, as most of it is page faults.
 absl::StatusOr<std::map<uint64_t, Tensor>> ReadWeights(std::span<const Range> ranges, ReadSelf read,
                                                        int threads) {
+  // Cut from one mapping, the smaller weights are on huge pages too, and neighbours that have been
+  // packed leave room for a larger one.
+  const ScopedBufferReuse reuse;
+  int64_t total = 0;
+  for (const Range range : ranges) total += RoundUp(range.size(), getpagesize());
+  SLUICE_RETURN_IF_ERROR(Buffer::Allocate(total).status());
+
   std::map<uint64_t, Tensor> weights;
   std::vector<std::pair<int64_t, std::span<std::byte>>> pieces;
   for (const Range range : ranges) {

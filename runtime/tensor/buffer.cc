@@ -3,10 +3,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
+#include <map>
 #include <new>
-#include <span>
 #include <utility>
 
 #include "runtime/base/arithmetic.h"
@@ -20,43 +18,58 @@ constexpr int64_t kHugePage = int64_t{2} << 20;
 // Under AddressSanitizer everything stays on the heap, where overruns are caught.
 constexpr int64_t kSmallestMapping = __has_feature(address_sanitizer) ? INT64_MAX : 256 << 10;
 
-// The mappings that a thread keeps for ScopedBufferReuse, oldest first.
-struct Spares {
-  // Only a close fit is taken, as a later buffer is likely to need all of a larger one.
+// The pages that a thread keeps for ScopedBufferReuse.
+class Spares {
+ public:
+  Spares() = default;
+  Spares(const Spares&) = delete;
+  Spares& operator=(const Spares&) = delete;
+  ~Spares() { Release(); }
+
+  // From the shortest run that will do. If none does they all go, before any new page is touched.
   std::byte* Take(int64_t length) {
-    const auto found = std::ranges::find_if(mappings, [&](std::span<std::byte> spare) {
-      return std::ssize(spare) >= length && std::ssize(spare) - length <= length / 8;
-    });
-    if (found == mappings.end()) return nullptr;
-    const std::span<std::byte> spare = std::exchange(*found, {});
-    std::rotate(mappings.begin(), found, found + 1);
-    Unmap(spare.subspan(length));
-    return spare.data();
-  }
-
-  void Put(std::span<std::byte> mapping) {
-    if (scopes > 0) {
-      std::ranges::rotate(mappings, mappings.begin() + 1);
-      std::swap(mapping, mappings.back());
+    auto best = runs_.end();
+    for (auto run = runs_.begin(); run != runs_.end(); ++run) {
+      if (run->second >= length && (best == runs_.end() || run->second < best->second)) best = run;
     }
-    Unmap(mapping);
+    if (best == runs_.end()) {
+      Release();
+      return nullptr;
+    }
+    const auto [start, size] = *best;
+    runs_.erase(best);
+    if (size > length) runs_[start + length] = size - length;
+    return start;
   }
 
-  static void Unmap(std::span<std::byte> mapping) {
-    if (!mapping.empty()) munmap(mapping.data(), mapping.size());
+  void Put(std::byte* start, int64_t length) {
+    if (const auto after = runs_.extract(start + length)) length += after.mapped();
+    if (auto before = runs_.lower_bound(start); before != runs_.begin()) {
+      if (--before; before->first + before->second == start) {
+        before->second += length;
+        return;
+      }
+    }
+    runs_[start] = length;
   }
 
-  // A transformer's layer has weights of up to three sizes.
-  std::array<std::span<std::byte>, 3> mappings;
   int scopes = 0;
+
+ private:
+  void Release() {
+    for (const auto [start, length] : runs_) munmap(start, length);
+    runs_.clear();
+  }
+
+  std::map<std::byte*, int64_t> runs_;  // The length of each, by its start. No two adjoin.
 };
-constinit thread_local Spares spares;
+constinit thread_local Spares* spares = nullptr;
 
 // Maps `size` bytes that start on a huge page. Only whole huge pages inside the mapping are backed
 // by one, so the resident size never exceeds `size`.
 std::byte* Map(int64_t size) {
   const int64_t length = RoundUp(size, getpagesize());
-  if (std::byte* spare = spares.Take(length)) return spare;
+  if (std::byte* spare = spares ? spares->Take(length) : nullptr) return spare;
   void* region =
       mmap(nullptr, length + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (region == MAP_FAILED) return nullptr;
@@ -72,10 +85,12 @@ std::byte* Map(int64_t size) {
 }  // namespace
 
 void Buffer::Free::operator()(std::byte* data) const {
-  if (size >= kSmallestMapping) {
-    spares.Put({data, static_cast<size_t>(RoundUp(size, getpagesize()))});
-  } else {
+  if (size < kSmallestMapping) {
     operator delete(data, std::align_val_t{kAlignment});
+  } else if (spares) {
+    spares->Put(data, RoundUp(size, getpagesize()));
+  } else {
+    munmap(data, size);
   }
 }
 
@@ -103,11 +118,13 @@ absl::Status Buffer::Reserve(int64_t size) {
   return absl::OkStatus();
 }
 
-ScopedBufferReuse::ScopedBufferReuse() { ++spares.scopes; }
+ScopedBufferReuse::ScopedBufferReuse() {
+  if (!spares) spares = new Spares;
+  ++spares->scopes;
+}
 
 ScopedBufferReuse::~ScopedBufferReuse() {
-  if (--spares.scopes > 0) return;
-  for (std::span<std::byte>& spare : spares.mappings) Spares::Unmap(std::exchange(spare, {}));
+  if (--spares->scopes == 0) delete std::exchange(spares, nullptr);
 }
 
 }  // namespace sluice

@@ -36,8 +36,9 @@ class Buffer {
   std::unique_ptr<std::byte, Free> data_;
 };
 
-// While one exists, the last few large buffers that its thread freed serve that thread's next ones.
-// Packing a weight into the pages of the one before saves a fault for each page.
+// While one exists, the pages of the large buffers that its thread freed serve that thread's next
+// ones, which never raises the peak of memory. Packing a weight into the pages of those before it
+// saves a fault for each page.
 class ScopedBufferReuse {
  public:
   ScopedBufferReuse();

@@ -55,9 +55,25 @@ TEST(BufferTest, ReusesFreedPagesOnlyInsideTheScope) {
     const ScopedBufferReuse reuse;
     // Under AddressSanitizer all buffers are on the heap.
     EXPECT_EQ(leftover(kSize, kSize - 9000), __has_feature(address_sanitizer) ? 0 : kSize - 9000);
-    EXPECT_EQ(leftover(4 * kSize, 2 * kSize), 0);
+    EXPECT_EQ(leftover(kSize, 2 * kSize), 0);
   }
   EXPECT_EQ(leftover(4 * kSize, 4 * kSize), 0);
+}
+
+TEST(BufferTest, SplitsAndJoinsFreedPages) {
+  if (__has_feature(address_sanitizer)) GTEST_SKIP() << "all buffers are on the heap";
+  constexpr int64_t kSize = 1 << 20;
+  const ScopedBufferReuse reuse;
+  std::byte* const start = Buffer::Allocate(3 * kSize)->data();
+  Buffer parts[3];
+  for (int i = 0; i < 3; ++i) {
+    parts[i] = *Buffer::Allocate(kSize);
+    ASSERT_EQ(parts[i].data(), start + i * kSize);
+    std::fill_n(parts[i].data(), kSize, std::byte{7});
+  }
+  for (const int i : {0, 2, 1}) parts[i] = Buffer();
+  const Buffer whole = *Buffer::Allocate(3 * kSize);
+  EXPECT_EQ(std::count(whole.data(), whole.data() + whole.size(), std::byte{7}), 3 * kSize);
 }
 
 TEST(DTypeTest, NamesAndSizes) {
