@@ -37,6 +37,14 @@ TEST(UseWinogradTest, ChoosesTheLargestTileOfWhichAnImageHasEnough) {
   EXPECT_EQ(Methods(ConvGraph("n,129,h,w", "32,129,3,3")), "winograd2");
 }
 
+TEST(UseWinogradTest, KeepsWeightsCompactForAFewWellFilledTiles) {
+  EXPECT_EQ(Methods(ConvGraph("n,64,7,7", "64,64,3,3")), "winograd4_compact");
+  EXPECT_EQ(Methods(ConvGraph("n,64,4,8", "64,64,3,3")), "winograd4_compact");
+  EXPECT_EQ(Methods(ConvGraph("n,64,5,5", "64,64,3,3")), "direct");
+  EXPECT_EQ(Methods(ConvGraph("n,64,4,4", "64,64,3,3")), "direct");
+  EXPECT_EQ(AfterAll(ConvGraph("n,65,7,6", "67,65,3,3")), "Transpose sluice.Conv Transpose");
+}
+
 TEST(UseWinogradTest, DeclinesAllElseAndCanBeSwitchedOff) {
   EXPECT_EQ(Methods(ConvGraph("n,15,64,64", "32,15,3,3")), "direct");
   EXPECT_EQ(Methods(ConvGraph("n,32,64,64", "32,32,3,1")), "direct");

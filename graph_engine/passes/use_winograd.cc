@@ -11,6 +11,9 @@
 //   14x14    256        1.8   1.3
 //   7x7      512        0.9   0.5
 //   112x112  16         1.1   1.7
+//
+// With compact weights, on Zen 5, the 7x7 image gains 1.8, and the 14x14 a little less than with a
+// side of 2.
 #include <algorithm>
 
 #include "graph_engine/passes/match.h"
@@ -43,14 +46,30 @@ bool Pays(const Node& conv, int64_t side) {
   return CeilDiv(height.value(), side) * CeilDiv(width.value(), side) >= kMinTiles;
 }
 
+// Whether an image that has too few tiles for larger weights fills those that it has.
+bool PaysIfCompact(const Node& conv) {
+  const Tensor& weights = conv.input(1)->constant();
+  const Dim& height = conv.output()->type.dim(1);
+  const Dim& width = conv.output()->type.dim(2);
+  if (std::min(weights.dim(0), weights.dim(1)) < 64) return false;
+  if (!height.is_constant() || !width.is_constant()) return false;
+  const int64_t tiles = CeilDiv(height.value(), 4) * CeilDiv(width.value(), 4);
+  return tiles >= 2 && height.value() * width.value() >= 9 * tiles;
+}
+
+std::string MethodFor(const Node& conv) {
+  if (Pays(conv, 4)) return "winograd4";
+  if (Pays(conv, 2)) return "winograd2";
+  return PaysIfCompact(conv) ? "winograd4_compact" : "";
+}
+
 }  // namespace
 
 absl::StatusOr<bool> UseWinograd(Graph& graph) {
   bool changed = false;
   for (Node& node : graph.nodes()) {
-    if (!IsPlain3x3(node) || !(Pays(node, 4) || Pays(node, 2))) continue;
-    const std::string method = Pays(node, 4) ? "winograd4" : "winograd2";
-    changed |= node.attributes.emplace("method", method).second;
+    const std::string method = IsPlain3x3(node) ? MethodFor(node) : "";
+    if (!method.empty()) changed |= node.attributes.emplace("method", method).second;
   }
   return changed;
 }

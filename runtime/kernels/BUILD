@@ -130,6 +130,7 @@ kernel_library(
     inlines = [
         "gemm_tile-inl.h",
         "tiles-inl.h",
+        "winograd_compact-inl.h",
         "winograd_transforms-inl.h",
     ],
     deps = [

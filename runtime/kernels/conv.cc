@@ -63,12 +63,14 @@ bool Convolution::is_depthwise() const {
 }
 
 std::optional<WinogradConvolution> Convolution::winograd() const {
-  if (method_ != Method::kWinograd2 && method_ != Method::kWinograd4) return std::nullopt;
-  return WinogradConvolution{method_ == Method::kWinograd2 ? 2 : 4, outputs_, inputs_};
+  if (method_ == Method::kDirect || method_ == Method::kShorts) return std::nullopt;
+  return WinogradConvolution{method_ == Method::kWinograd2 ? 2 : 4, outputs_, inputs_,
+                             method_ == Method::kCompactWinograd4};
 }
 
 std::string_view Convolution::KernelName() const {
-  constexpr std::string_view kNames[] = {"conv_gemm", "winograd2", "winograd4", "int16_gemm"};
+  constexpr std::string_view kNames[] = {"conv_gemm", "winograd2", "winograd4", "winograd4_compact",
+                                         "int16_gemm"};
   return is_depthwise() ? "depthwise_conv" : kNames[static_cast<size_t>(method_)];
 }
 

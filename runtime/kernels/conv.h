@@ -22,8 +22,9 @@ class Convolution {
   // All but the first need one group.
   enum class Method : uint8_t {
     kDirect,
-    kWinograd2,  // These two are for 3x3 taps with no stride or dilation.
+    kWinograd2,  // These three are for 3x3 taps with no stride or dilation.
     kWinograd4,
+    kCompactWinograd4,
     kShorts,  // For one tap, in mixed precision.
   };
 

@@ -18,9 +18,9 @@ namespace sluice::kernels::HWY_NAMESPACE {
 
 // How the columns are cut. Six vectors make panels of 3 and 3, as 4 and 2 would run slower.
 struct Panels {
-  explicit Panels(int64_t columns)
+  explicit Panels(int64_t columns, int64_t max_vectors = kMaxTileVectors)
       : columns(columns),
-        count(CeilDiv(columns, kMaxTileVectors * kLanes)),
+        count(CeilDiv(columns, max_vectors * kLanes)),
         width(CeilDiv(CeilDiv(columns, kLanes), count) * kLanes) {}
 
   int64_t Columns(int64_t panel) const { return std::min(width, columns - panel * width); }

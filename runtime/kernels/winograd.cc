@@ -1,9 +1,12 @@
 // Weights are packed as [panel][point][input][column], in the order in which a task reads them. A
 // task takes some tiles and some panels. It turns a block of patches into [tile][point][input], and
-// then for each panel makes the products [tile][point][column] and interpolates them.
+// then for each panel makes the products [tile][point][column] and interpolates them. Compact
+// weights have panels of one vector, and their own layouts.
 #include "runtime/kernels/winograd.h"
 
 #include <algorithm>
+#include <type_traits>
+#include <utility>
 
 #include "runtime/base/status.h"
 #include "runtime/kernels/copy.h"
@@ -15,6 +18,7 @@
 #include "hwy/foreach_target.h"  // IWYU pragma: keep
 #include "hwy/highway.h"
 #include "runtime/kernels/gemm_tile-inl.h"
+#include "runtime/kernels/winograd_compact-inl.h"
 #include "runtime/kernels/winograd_transforms-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -22,25 +26,45 @@ namespace sluice::kernels::HWY_NAMESPACE {
 
 constexpr int64_t kLineFloats = kAlignment / sizeof(float);
 
+// In tiles: the most that are transformed at once, and the fewest that make a task worth its while.
+struct Blocking {
+  int64_t block, least;
+};
+
 // Weights that stay in the cache want short blocks, which stay there with them. Any others are
-// fetched once for each block, and it takes about 24 tiles to hide that.
-constexpr int64_t kShortBlock = 2 * kMaxTileRows;
-constexpr int64_t kLongBlock = 10 * kMaxTileRows;
+// fetched once for each block, and it takes about 24 tiles to hide that, or 4 if they are compact.
+constexpr Blocking kCachedBlocking = {2 * kMaxTileRows, 2 * kMaxTileRows};
+constexpr Blocking kFetchedBlocking = {10 * kMaxTileRows, 4 * kMaxTileRows};
+constexpr Blocking kCompactBlocking = {4, 4};
+
+Blocking BlockingOf(const WinogradConvolution& conv) {
+  if (conv.compact) return kCompactBlocking;
+  const bool cached = conv.points() * conv.inputs * conv.outputs <= kCacheFloats * 3 / 4;
+  return cached ? kCachedBlocking : kFetchedBlocking;
+}
+
+Panels PanelsOf(const WinogradConvolution& conv) {
+  return Panels(conv.outputs, conv.compact ? 1 : kMaxTileVectors);
+}
+
+HWY_INLINE void Fetch(const float* first, int64_t count) {
+  for (int64_t i = 0; i < count; i += kLineFloats) __builtin_prefetch(first + i, 0, 2);
+}
 
 // One thread's scratch, in floats. The extra line keeps tiles off each other's sets in the cache.
 struct Workspace {
   Workspace(const WinogradConvolution& conv, const ImageWindow& window)
       : depth(RoundUp(conv.inputs, kLineFloats)),
-        width(Panels(conv.outputs).width),
+        width(PanelsOf(conv).width),
         patch(conv.points() * depth + kLineFloats),
         product(RoundUp(conv.points() * width, kLineFloats) + kLineFloats),
-        block(std::min(conv.Tiles(window),
-                       conv.points() * conv.inputs * conv.outputs <= kCacheFloats * 3 / 4
-                           ? kShortBlock
-                           : kLongBlock)) {}
+        block(std::min(conv.Tiles(window), BlockingOf(conv).block)) {}
 
-  // A block of patches, one of products, and a pixel of zeros.
-  int64_t size() const { return block * (patch + product) + depth; }
+  // A line for Held, a block of patches, one of products, and a pixel of zeros.
+  int64_t size() const { return kLineFloats + block * (patch + product) + depth; }
+
+  // The first tile of the patches that it holds. A thread's next task often needs the same.
+  static int64_t& Held(float* scratch) { return *reinterpret_cast<int64_t*>(scratch); }
 
   int64_t depth, width, patch, product, block;
 };
@@ -61,8 +85,9 @@ class WinogradTask {
       : problem_(problem),
         window_(problem.window),
         space_(space),
-        panels_(problem.conv.outputs),
-        patches_(scratch),
+        panels_(PanelsOf(problem.conv)),
+        held_(Workspace::Held(scratch)),
+        patches_(scratch + kLineFloats),
         products_(patches_ + space.block * space.patch),
         zeros_(products_ + space.block * space.product) {}
 
@@ -71,12 +96,19 @@ class WinogradTask {
     const int64_t blocks = CeilDiv(tiles.size(), space_.block);
     for (int64_t i = 0; i < blocks; ++i) {
       const Range block = EvenPart(tiles.size(), blocks, i);
-      for (int64_t t = 0; t < block.size(); ++t) {
-        corners_[t] = CornerOf(tiles.begin + block.begin + t);
-        MapPatch(corners_[t], patches_ + t * space_.patch);
+      const int64_t first = tiles.begin + block.begin;
+      for (int64_t t = 0; t < 2 * block.size(); ++t) corners_[t] = CornerOf(first + t);
+      if (std::exchange(held_, first) != first) {
+        for (int64_t t = 0; t < block.size(); ++t)
+          MapPatch(corners_[t], patches_ + t * space_.patch);
       }
       for (int64_t panel = panels.begin; panel < panels.end; ++panel) {
-        Multiply(block.size(), panel, panel + 1 < panels.end ? panel + 1 : panels.begin);
+        if constexpr (kCompact) {
+          MultiplyByTaps(block.size(), panel);
+        } else {
+          Multiply(block.size(), panel, panel + 1 < panels.end ? panel + 1 : panels.begin,
+                   panel + 1 == panels.end && i + 1 < blocks);
+        }
         for (int64_t t = 0; t < block.size(); ++t) {
           Interpolate(products_ + t * space_.product, corners_[t], panel);
         }
@@ -85,6 +117,7 @@ class WinogradTask {
   }
 
  private:
+  static constexpr bool kCompact = std::is_same_v<Method, CompactTile>;
   static constexpr int kSide = Method::kSide;
   static constexpr int kSpan = kSide + 2;
   static constexpr int kPoints = kSpan * kSpan;
@@ -111,11 +144,12 @@ class WinogradTask {
         pixels[i][j] = inside ? problem_.in + (line + x) * window_.channels : zeros_;
       }
     }
-    const int64_t depth = space_.depth;
+    const int64_t step = kCompact ? kLanes : space_.depth;
     ForEachVector(window_.channels, [&](int64_t c, auto access) {
+      float* const first = patch + (kCompact ? c * kPoints : c);
       MapSquare<kSpan, kSpan, Method::Input>(
           [&](int y, int x) { return access.Load(pixels[y][x] + c); },
-          [&](int y, int x, Vector v) { Whole().Store(v, patch + (y * kSpan + x) * depth + c); });
+          [&](int y, int x, Vector v) { Whole().Store(v, first + (y * kSpan + x) * step); });
     });
   }
 
@@ -125,7 +159,33 @@ class WinogradTask {
                window_.channels;
   }
 
-  void Multiply(int64_t rows, int64_t panel, int64_t next_panel) const {
+  int64_t OutputPixel(const Corner& corner) const {
+    return (corner.image * window_.y.output + corner.y) * window_.x.output + corner.x;
+  }
+
+  // The transforms do little else than miss the cache, so the products fetch for them, one pixel of
+  // each tile at each point: first the results, and then what is new in the next block's patches.
+  void FetchPixels(int64_t point, Range tiles, int64_t panel, const Corner* next_block) const {
+    const int64_t y = point / kSide % kSide;
+    const int64_t x = point % kSide;
+    if (point < kSide * kSide) {
+      for (int64_t t = tiles.begin; t < tiles.end; ++t) {
+        const int64_t pixel = OutputPixel(corners_[t]) + y * window_.x.output + x;
+        const int64_t at = pixel * problem_.conv.outputs + panel * panels_.width;
+        Fetch(problem_.out + at, panels_.width);
+        if (problem_.epilogue.residual) Fetch(problem_.epilogue.residual + at, panels_.width);
+      }
+    } else if (point < 2 * kSide * kSide && next_block) {
+      for (int64_t t = tiles.begin; t < tiles.end; ++t) {
+        const Corner& corner = next_block[t];
+        const int64_t line = corner.image * window_.y.input + window_.y.Source(corner.y, y + 2);
+        const int64_t pixel = line * window_.x.input + window_.x.Source(corner.x, x + 2);
+        Fetch(problem_.in + pixel * window_.channels, window_.channels);
+      }
+    }
+  }
+
+  void Multiply(int64_t rows, int64_t panel, int64_t next_panel, bool precedes_block) const {
     const int64_t padded = panels_.PaddedColumns(panel);
     const int64_t parts = CeilDiv(rows, kMaxTileRows);
     const RowSource source = {.run_length = window_.channels};
@@ -148,10 +208,25 @@ class WinogradTask {
           pointers[r] = patches_ + (row + r) * space_.patch + point * space_.depth;
         }
         tile.out = products_ + row * space_.product + point * space_.width;
+        FetchPixels(point, {row, row + count}, panel, precedes_block ? corners_ + rows : nullptr);
         kTileKernels[count - 1][padded / kLanes - 1](tile);
         tile.prefetch += tile.prefetch_step * tile.depth;
         row += count;
       }
+    }
+  }
+
+  void MultiplyByTaps(int64_t tiles, int64_t panel) const {
+    const int64_t inputs = window_.channels;
+    for (int64_t input = 0; input < inputs; input += kCompactDepth) {
+      MultiplyCompact({.filters = problem_.weights + (panel * inputs + input) * kFilterFloats,
+                       .inputs = std::min(kCompactDepth, inputs - input),
+                       .patches = patches_ + input * kPoints,
+                       .patch_stride = space_.patch,
+                       .out = products_,
+                       .out_stride = space_.product,
+                       .resume = input > 0},
+                      tiles);
     }
   }
 
@@ -162,8 +237,7 @@ class WinogradTask {
     const int64_t pixel = problem_.conv.outputs;
     const int64_t line = window_.x.output * pixel;
     const int64_t column = panel * panels_.width;
-    const int64_t offset =
-        (corner.image * window_.y.output + corner.y) * line + corner.x * pixel + column;
+    const int64_t offset = OutputPixel(corner) * pixel + column;
     float* const out = problem_.out + offset;
     const float* const residual = epilogue.residual ? epilogue.residual + offset : nullptr;
     const Activation clamp = epilogue.activation.ClampPart();
@@ -193,10 +267,11 @@ class WinogradTask {
   const ImageWindow& window_;
   const Workspace space_;
   const Panels panels_;
+  int64_t& held_;
   float* const patches_;
   float* const products_;
   float* const zeros_;
-  Corner corners_[kLongBlock];
+  Corner corners_[2 * kFetchedBlocking.block];  // Of this block, and of the next.
 };
 
 // `taps` has room for the filters of one panel.
@@ -224,8 +299,12 @@ void PackFilters(const WinogradConvolution& conv, const float* weights, float* t
 
 absl::StatusOr<Tensor> PackWinograd(const WinogradConvolution& conv, const float* weights) {
   SLUICE_ASSIGN_OR_RETURN(
-      Tensor packed,
-      Tensor::Allocate(DType::kFloat32, {conv.points(), PackedSize(conv.inputs, conv.outputs)}));
+      Tensor packed, Tensor::Allocate(DType::kFloat32, {conv.compact ? 9 : conv.points(),
+                                                        PackedSize(conv.inputs, conv.outputs)}));
+  if (conv.compact) {
+    PackCompactFilters(weights, conv.outputs, conv.inputs, packed.data<float>());
+    return packed;
+  }
   SLUICE_ASSIGN_OR_RETURN(
       const Tensor taps,
       Tensor::Allocate(DType::kFloat32, {9, conv.inputs, Panels(conv.outputs).width}));
@@ -246,14 +325,18 @@ void RunWinograd(const WinogradConvolution& conv, const ImageWindow& window, con
   const Workspace space(conv, window);
   const int64_t tiles = conv.Tiles(window);
   const int64_t cost = tiles * conv.points() * conv.inputs * conv.outputs / kLanes;
-  // Rows are counted in pairs of register tiles, as a panel costs twice what Grid takes it to.
-  const Grid grid = Grid::Split(CeilDiv(tiles, 2 * kMaxTileRows), Panels(conv.outputs).count,
-                                pool.TaskCount(cost), pool.threads());
+  const int64_t units = std::max<int64_t>(tiles / BlockingOf(conv).least, 1);
+  const Grid grid = Grid::Split(units, PanelsOf(conv).count, pool.TaskCount(cost), pool.threads());
+  for (int thread = 0; thread < pool.threads(); ++thread) {
+    Workspace::Held(scratch + thread * space.size()) = -1;
+  }
   pool.ForEach(grid.tasks(), [&](int64_t task, int thread) {
     const Range rows = grid.Rows(task);
     const Range part = {tiles * rows.begin / grid.rows, tiles * rows.end / grid.rows};
     float* const own = scratch + thread * space.size();
-    if (conv.side == 2) {
+    if (conv.compact) {
+      WinogradTask<CompactTile>(problem, space, own).Run(part, grid.Columns(task));
+    } else if (conv.side == 2) {
       WinogradTask<TileOfTwo>(problem, space, own).Run(part, grid.Columns(task));
     } else {
       WinogradTask<TileOfFour>(problem, space, own).Run(part, grid.Columns(task));

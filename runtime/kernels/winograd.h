@@ -5,7 +5,7 @@
 // is turned into its values at (m + 2)^2 points. The sum over channels is then one matrix product
 // for each point, and the tile is interpolated from the results. That takes 4 times fewer
 // multiplications than the definition for m = 4, and 2.25 times for m = 2; the weights grow 4 and
-// 1.8 times.
+// 1.8 times, unless they are compact.
 //
 // An image is tiled from its own corner, so its bits depend on neither the batch nor the threads.
 // An infinity or a NaN in a patch can make its whole tile NaN.
@@ -27,6 +27,8 @@ struct WinogradConvolution {
   int64_t side;  // Of a tile: 2 or 4.
   int64_t outputs;
   int64_t inputs;
+  // For a side of 4: the weights keep their size, and are transformed whenever they are used.
+  bool compact = false;
 
   int64_t points() const { return (side + 2) * (side + 2); }
   int64_t Tiles(const ImageWindow& window) const {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "runtime/kernels/conv.h"
@@ -14,6 +15,12 @@ namespace {
 SLUICE_KERNEL_TEST_SUITE(WinogradTest);
 
 using Floats = std::vector<float>;
+
+struct Variant {
+  int64_t side;
+  bool compact;
+};
+constexpr Variant kVariants[] = {{2, false}, {4, false}, {4, true}};
 
 WindowAxis RandomAxis(Random& random, int64_t longest) {
   WindowAxis axis = {
@@ -38,8 +45,8 @@ struct Layer {
     return Run(method, method.ScratchBytes(window, pool.threads()).value(), pool);
   }
 
-  Floats Winograd(int64_t side, ThreadPool& pool) const {
-    const WinogradConvolution method = {side, outputs, window.channels};
+  Floats Winograd(Variant variant, ThreadPool& pool) const {
+    const WinogradConvolution method = {variant.side, outputs, window.channels, variant.compact};
     return Run(method, method.ScratchBytes(window, pool.threads()), pool);
   }
 
@@ -83,8 +90,9 @@ TEST_P(WinogradTest, MatchesTheDirectMethod) {
     // A sum of n random terms is off by about the root of n half-epsilons. The transforms of a
     // tile multiply that by up to its side.
     const double error = std::sqrt(9.0 * layer.window.channels) * kEpsilon / 2;
-    for (const int64_t side : {2, 4}) {
-      EXPECT_LT(RelativeError(layer.Winograd(side, pool), expected), side * error) << side;
+    for (const Variant variant : kVariants) {
+      EXPECT_LT(RelativeError(layer.Winograd(variant, pool), expected), variant.side * error)
+          << variant.side << " " << variant.compact;
     }
   }
 }
@@ -99,20 +107,22 @@ TEST_P(WinogradTest, AnImageHasTheSameBitsInAnyBatchOnAnyThreads) {
   }
   // The other images are no part of it.
   std::fill(layer.in.begin(), layer.in.end() - std::ssize(last.in), kNan);
-  for (const int64_t side : {2, 4}) {
-    const Floats batch = layer.Winograd(side, pool);
-    const Floats alone = last.Winograd(side, ThreadPool::Serial());
-    EXPECT_TRUE(std::equal(alone.rbegin(), alone.rend(), batch.rbegin())) << side;
+  for (const Variant variant : kVariants) {
+    const Floats batch = layer.Winograd(variant, pool);
+    const Floats alone = last.Winograd(variant, ThreadPool::Serial());
+    EXPECT_TRUE(std::equal(alone.rbegin(), alone.rend(), batch.rbegin()))
+        << variant.side << " " << variant.compact;
   }
 }
 
 TEST_P(WinogradTest, WhatIsNotFiniteStaysSoAndStaysWithinItsTiles) {
   const WindowAxis axis = {.input = 16, .output = 16, .taps = 3, .pad_before = 1, .pad_after = 1};
-  for (const float bad : {kNan, kInf}) {
+  for (const auto [bad, compact] :
+       {std::pair{kNan, false}, {kInf, false}, {kNan, true}, {kInf, true}}) {
     Layer layer(random, {1, 4, axis, axis}, 2);
     layer.in[(5 * 16 + 6) * 4] = bad;
     const Floats direct = layer.Direct(pool);
-    const Floats found = layer.Winograd(4, pool);
+    const Floats found = layer.Winograd({4, compact}, pool);
     for (size_t i = 0; i < found.size(); ++i) {
       const bool in_tile = i / 2 / 16 / 4 == 1 && i / 2 % 16 / 4 == 1;
       EXPECT_TRUE(std::isfinite(found[i]) ? std::isfinite(direct[i]) : in_tile) << i;

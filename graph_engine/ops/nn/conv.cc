@@ -141,7 +141,7 @@ class ChannelsLastConv : public ConvBase {
       : ConvBase(attributes, Layout::kChannelsLast),
         activation_(ReadFusedActivation(attributes)),
         method_(attributes.Choice<kernels::Convolution::Method>(
-            "method", {"direct", "winograd2", "winograd4", "int16"})) {}
+            "method", {"direct", "winograd2", "winograd4", "winograd4_compact", "int16"})) {}
 
   absl::StatusOr<Tensor> Pack(InputTypes in, size_t input) const override {
     if (input != 1) return Tensor();
