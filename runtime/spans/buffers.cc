@@ -122,6 +122,12 @@ void Drain(EntryReader read) {
   });
 }
 
+int TakenChunks() {
+  int count = 0;
+  for (const auto& word : taken) count += std::popcount(word.load(std::memory_order_relaxed));
+  return count;
+}
+
 int64_t DroppedEntries() { return dropped.load(std::memory_order_relaxed); }
 
 void ForgetAllChunks() {

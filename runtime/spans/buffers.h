@@ -31,6 +31,9 @@ using EntryReader =
 // with. For one thread at a time.
 void Drain(EntryReader read);
 
+// Those that threads are writing, or that wait to be drained.
+int TakenChunks();
+
 // Since the process began.
 int64_t DroppedEntries();
 

@@ -24,6 +24,11 @@ using Clock = std::chrono::steady_clock;
 // The buffers hold a million events, and a thread makes at most half of that in this time.
 constexpr std::chrono::milliseconds kPeriod(20);
 
+// A round starts with cold caches and ends with a write, and where no core is idle it holds up the
+// work. So a few events wait for more, up to this many periods.
+constexpr int kFewChunks = spans_internal::kChunks / 64;
+constexpr int kMaxWaits = 10;
+
 // A Moment is exact to some 50 ns, so this gives the rate of ticks to 1 part in 20,000.
 constexpr std::chrono::milliseconds kCalibration(2);
 
@@ -116,7 +121,11 @@ struct Collector {
       drainer->thread = std::thread([this, own = drainer] {
         pthread_setname_np(pthread_self(), "sluice-spans");
         std::unique_lock lock(mutex);
-        while (!own->wake.wait_for(lock, kPeriod, [&] { return own->stopping; })) Round();
+        for (int waits = 0; !own->wake.wait_for(lock, kPeriod, [&] { return own->stopping; });) {
+          if (++waits < kMaxWaits && spans_internal::TakenChunks() < kFewChunks) continue;
+          Round();
+          waits = 0;
+        }
       });
     } catch (const std::system_error&) {
       // The system allows no more threads. Flush still works, and what does not fit is counted.

@@ -33,8 +33,9 @@ class SpanSink {
   virtual void EndRound(int64_t dropped) = 0;
 };
 
-// While one exists, spans are recorded, and a background thread passes them on every 20 ms. There
-// may be several, and then each gets everything. In a forked child, those of the parent do nothing.
+// While one exists, spans are recorded, and a background thread passes them on within 200 ms.
+// There may be several, and then each gets everything. In a forked child, those of the parent do
+// nothing.
 class Recording {
  public:
   // `sink` must outlive the Recording.

@@ -20,7 +20,7 @@
 namespace sluice {
 namespace {
 
-// Several times the period at which spans are written out, so that every block pays for that.
+// Shorter than spans may wait to be written, so a block pays for that no less than a long run does.
 constexpr double kBlockNs = 100e6;
 
 double Median(std::vector<double> values) {
