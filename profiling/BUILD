@@ -25,6 +25,7 @@ cc_library(
         ":replaceable",
         ":trace",
         "//runtime/base:status",
+        "//runtime/base:write_all",
         "//runtime/spans",
         "//third_party:glog",
     ],

@@ -19,6 +19,7 @@
 #include "profiling/replaceable.h"
 #include "profiling/trace.h"
 #include "runtime/base/status.h"
+#include "runtime/base/write_all.h"
 #include "runtime/spans/recording.h"
 
 namespace sluice::profiling {
@@ -156,13 +157,7 @@ class TraceFile::Writer final : public SpanSink, public std::enable_shared_from_
   }
 
   void Write() {
-    for (std::string_view rest = encoder_.text(); status_.ok() && !rest.empty();) {
-      if (const ssize_t written = write(descriptor_, rest.data(), rest.size()); written >= 0) {
-        rest.remove_prefix(written);
-      } else if (errno != EINTR) {
-        status_ = WriteError();
-      }
-    }
+    if (status_.ok()) status_ = WriteAll(descriptor_, encoder_.text(), path_);
     encoder_.text().clear();
   }
 

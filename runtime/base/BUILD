@@ -18,7 +18,10 @@ cc_library(
     name = "file",
     srcs = ["file.cc"],
     hdrs = ["file.h"],
-    implementation_deps = [":system_error"],
+    implementation_deps = [
+        ":system_error",
+        ":write_all",
+    ],
     deps = [
         ":status",
         "//third_party:absl",
@@ -154,4 +157,13 @@ cc_library(
     name = "system_error",
     hdrs = ["system_error.h"],
     deps = ["//third_party:absl"],
+)
+
+cc_library(
+    name = "write_all",
+    hdrs = ["write_all.h"],
+    deps = [
+        ":system_error",
+        "//third_party:absl",
+    ],
 )

@@ -10,6 +10,7 @@
 
 #include "runtime/base/status.h"
 #include "runtime/base/system_error.h"
+#include "runtime/base/write_all.h"
 
 namespace sluice {
 
@@ -92,12 +93,7 @@ absl::StatusOr<AtomicFile> AtomicFile::Create(std::string path) {
 }
 
 absl::Status AtomicFile::Append(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = TEMP_FAILURE_RETRY(write(descriptor_, bytes.data(), bytes.size()));
-    if (count < 0) return SystemError(path_, "write");
-    bytes.remove_prefix(count);
-  }
-  return absl::OkStatus();
+  return WriteAll(descriptor_, bytes, path_);
 }
 
 absl::Status AtomicFile::Commit() {

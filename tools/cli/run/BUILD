@@ -60,6 +60,7 @@ cc_library(
         "//runtime/base:status",
         "//runtime/base:stopwatch",
         "//runtime/base:system_error",
+        "//runtime/base:write_all",
         "//third_party:absl",
         "//third_party:gflags",
         "//third_party:json",

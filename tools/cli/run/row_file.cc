@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// A save waits for the disk twice, which at this rate costs well under 1%.
+// A save waits for the disk twice.
 constexpr double kSecondsBetweenSaves = 3;
 
 // A job that is killed again and again would leave a table each time.

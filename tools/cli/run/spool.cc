@@ -9,6 +9,7 @@
 #include "runtime/base/file.h"
 #include "runtime/base/status.h"
 #include "runtime/base/system_error.h"
+#include "runtime/base/write_all.h"
 #include "tools/cli/output.h"
 
 namespace sluice::cli {
@@ -50,12 +51,8 @@ absl::StatusOr<Spool> Spool::Reopen(const std::string& path, int64_t size) {
 }
 
 absl::Status Spool::Append(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = TEMP_FAILURE_RETRY(write(descriptor_, bytes.data(), bytes.size()));
-    if (count < 0) return SystemError(name_, "write");
-    bytes.remove_prefix(count);
-    size_ += count;
-  }
+  SLUICE_RETURN_IF_ERROR(WriteAll(descriptor_, bytes, name_));
+  size_ += std::ssize(bytes);
   return absl::OkStatus();
 }
 
