@@ -174,7 +174,7 @@ class RayCheck(unittest.TestCase):
             def __call__(self, batch):
                 super().__call__(batch)
                 return {
-                    "session": [f"{os.getpid()} {id(self._session)}"],
+                    "session": [f"{os.getpid()} {id(self._scorer)}"],
                     "threads": [self._threads],
                 }
 

@@ -125,10 +125,12 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   nb::class_<Session>(module, "Session")  // NOLINT(performance-unnecessary-value-param)
       .def("__init__", &Construct, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg())
       .def("run", &Run, nb::arg().none(), nb::arg().none(), nb::arg().none())
-      .def("score", &ScoreColumns)
       .def("inputs", [](const Session& self) { return DescribePorts(self.model().inputs()); })
       .def("outputs", [](const Session& self) { return DescribePorts(self.model().outputs()); })
       .def("metadata", &DescribeMetadata);
+  nb::class_<Scorer>(module, "Scorer")  // NOLINT(performance-unnecessary-value-param)
+      .def(nb::init<const Session&, const nb::dict&>())
+      .def("run", &Scorer::Run);
   nb::class_<Trace>(module, "Trace")  // NOLINT(performance-unnecessary-value-param)
       .def(nb::init<const nb::bytes&>())
       .def("finish", [](Trace& self) { return ValueOrThrow(self.file->Finish()); });

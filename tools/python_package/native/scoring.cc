@@ -5,7 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "graph_engine/scoring/score.h"
 #include "mindrecord/batch.h"
 #include "nanobind/stl/map.h"
 #include "nanobind/stl/optional.h"
@@ -104,18 +103,20 @@ nb::bytes Copy(std::span<const std::byte> bytes) {
 
 }  // namespace
 
-nb::list ScoreColumns(const Session& session, const nb::list& columns, nb::handle numbers,
-                      const nb::dict& settings) {
-  ScoringOptions options = {.bindings = nb::cast<Bindings>(settings["bind"]),
-                            .top_k = nb::cast<int64_t>(settings["top_k"]),
-                            .threads = session.model().options().threads};
+Scorer::Scorer(const Session& session, const nb::dict& settings)
+    : model_(session.model()),
+      options_{.bindings = nb::cast<Bindings>(settings["bind"]),
+               .top_k = nb::cast<int64_t>(settings["top_k"]),
+               .threads = model_.options().threads} {
   if (const auto name = nb::cast<std::string>(settings["preprocess"]); !name.empty())
-    options.preprocessing = ValueOrThrow(LoadPreprocessing(name));
+    options_.preprocessing = ValueOrThrow(LoadPreprocessing(name));
+}
+
+nb::list Scorer::Run(const nb::list& columns, nb::handle numbers) const {
   HeldRows data(columns, numbers);
   Results results;
   ThrowIfError(WithoutGil([&] {
-    return Score(session.model(), data, options,
-                 {.write_table = std::bind_front(&Results::Add, &results)})
+    return Score(model_, data, options_, {.write_table = std::bind_front(&Results::Add, &results)})
         .status();
   }));
   nb::list list;

@@ -181,6 +181,12 @@ NB_MODULE(_records, module) {  // NOLINT(performance-unnecessary-value-param)
            [](RowWriter& self, const nb::list& rows) { ParkingAtExit([&] { self.Write(rows); }); })
       .def("commit", &RowWriter::Commit);
   DefineChecks(module);
+  module.def("parts_in", [](nb::handle path) {
+    nb::list parts;
+    for (const std::string& part : mindrecord::PartsIn(ReadText(path)))
+      parts.append(nb::bytes(part.data(), part.size()));
+    return parts;
+  });
 }
 
 }  // namespace sluice::python

@@ -10,6 +10,7 @@ import ray
 import ray.data
 
 from sluice import InferenceSession
+from sluice._native import Scorer
 from sluice.mindrecord._checks import Path
 from sluice.ray._columns import ROW, Field, Values, from_arrow, is_uniform, to_table
 
@@ -70,10 +71,10 @@ class Predictor:
         if top_k is not None and top_k < 1:
             raise ValueError(f"top_k: expected at least 1, found {top_k}")
         self._threads = _cpu_share()
-        self._session = InferenceSession(
+        session = InferenceSession(
             model, threads=self._threads, precision=precision, options=options
         )
-        self._settings: _Scoring = {
+        settings: _Scoring = {
             "bind": {
                 name: [columns] if isinstance(columns, str) else list(columns)
                 for name, columns in (bind or {}).items()
@@ -81,8 +82,9 @@ class Predictor:
             "preprocess": os.fspath(preprocess or ""),
             "top_k": top_k or 0,
         }
-        inputs = (port.name for port in self._session.get_inputs())
-        self._needed = {c for name in inputs for c in self._settings["bind"].get(name, [name])}
+        self._scorer = Scorer(session._native, settings)
+        inputs = (port.name for port in session.get_inputs())
+        self._needed = {c for name in inputs for c in settings["bind"].get(name, [name])}
 
     def __call__(self, batch: pa.Table) -> pa.Table:
         if batch.num_rows == 0:
@@ -97,7 +99,7 @@ class Predictor:
                 if name in self._needed:
                     raise
                 passed_on.append(name)
-        results = self._session._native.score(columns, numbers, self._settings)
+        results = self._scorer.run(columns, numbers)
         # The first counts within the batch.
         scored = {result[0]: _unpack(result) for result in results[1:]}
         table = to_table({ROW: ({"type": "int64"}, numbers), **scored} if has_numbers else scored)

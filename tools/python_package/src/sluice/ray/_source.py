@@ -1,7 +1,6 @@
 """A data set as read tasks, each a run of row groups of one shard."""
 
 import functools
-import glob
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ import pyarrow as pa
 import ray.data
 from ray.data.block import BlockMetadata
 
-from sluice.mindrecord import FileReader
+from sluice.mindrecord import FileReader, _records
 from sluice.mindrecord._checks import Path
 from sluice.mindrecord._files import check_columns, open_files
 from sluice.ray._columns import ROW, to_table
@@ -45,8 +44,8 @@ class _Source(ray.data.Datasource):  # type: ignore[misc]
         self._columns = columns or []
         first_row = 0
         # One at a time, since there may be more parts than file descriptors.
-        for part in sorted(glob.glob(f"{glob.escape(path)}/part-*.mindrecord")) or [path]:
-            files = open_files(part)
+        for part in _records.parts_in(os.fsencode(path)) or [os.fsencode(path)]:
+            files = open_files(os.fsdecode(part))
             self._columns = self._columns or list(files.schema())
             if ROW in files.schema() and ROW not in self._columns:
                 self._columns = [ROW, *self._columns]
