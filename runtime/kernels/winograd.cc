@@ -324,6 +324,7 @@ void RunWinograd(const WinogradConvolution& conv, const ImageWindow& window, con
   const WinogradProblem problem = {conv, window, in, weights, epilogue, out};
   const Workspace space(conv, window);
   const int64_t tiles = conv.Tiles(window);
+  if (tiles == 0) return;
   const int64_t cost = tiles * conv.points() * conv.inputs * conv.outputs / kLanes;
   const int64_t units = std::max<int64_t>(tiles / BlockingOf(conv).least, 1);
   const Grid grid = Grid::Split(units, PanelsOf(conv).count, pool.TaskCount(cost), pool.threads());

@@ -115,6 +115,12 @@ TEST_P(WinogradTest, AnImageHasTheSameBitsInAnyBatchOnAnyThreads) {
   }
 }
 
+TEST_P(WinogradTest, AnEmptyBatchGivesNothing) {
+  const WindowAxis axis = {.input = 7, .output = 5, .taps = 3};
+  const Layer layer(random, {0, 3, axis, axis}, 2);
+  for (const Variant variant : kVariants) EXPECT_TRUE(layer.Winograd(variant, pool).empty());
+}
+
 TEST_P(WinogradTest, WhatIsNotFiniteStaysSoAndStaysWithinItsTiles) {
   const WindowAxis axis = {.input = 16, .output = 16, .taps = 3, .pad_before = 1, .pad_after = 1};
   for (const auto [bad, compact] :

@@ -59,6 +59,21 @@ def _record(name: str, data: bytes) -> str:
     return f"{name},sha256={digest},{len(data)}\n"
 
 
+def _entry_points() -> str:
+    scripts = "".join(f"{name} = {entry}\n" for name, entry in PROJECT["scripts"].items())
+    return f"[console_scripts]\n{scripts}"
+
+
+def prepare_metadata_for_build_wheel(
+    metadata_directory: str, config_settings: object = None
+) -> str:
+    """With this, pip finds a wrong Python or a missing dependency before the long build."""
+    (folder := Path(metadata_directory, f"{STEM}.dist-info")).mkdir()
+    (folder / "METADATA").write_text(_metadata(), encoding="utf-8")
+    (folder / "entry_points.txt").write_text(_entry_points())
+    return folder.name
+
+
 def build_wheel(
     wheel_directory: str, config_settings: object = None, metadata_directory: str | None = None
 ) -> str:
@@ -73,8 +88,7 @@ def build_wheel(
         "WHEEL",
         f"Wheel-Version: 1.0\nGenerator: sluice\nRoot-Is-Purelib: false\nTag: {tag}-{PLATFORM}\n",
     )
-    scripts = "".join(f"{name} = {entry}\n" for name, entry in PROJECT["scripts"].items())
-    describe("entry_points.txt", f"[console_scripts]\n{scripts}")
+    describe("entry_points.txt", _entry_points())
     records = "".join(_record(name, data) for name, (data, _) in files.items())
     describe("RECORD", f"{records}{STEM}.dist-info/RECORD,,\n")
 
