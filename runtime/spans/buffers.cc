@@ -1,5 +1,6 @@
 #include "runtime/spans/buffers.h"
 
+#include <linux/futex.h>
 #include <pthread.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -8,6 +9,7 @@
 #include <array>
 #include <atomic>
 #include <bit>
+#include <climits>
 
 namespace sluice::spans_internal {
 namespace {
@@ -37,6 +39,7 @@ struct ThreadState {
 constinit std::array<Chunk, kChunks> chunks;
 constinit std::array<std::atomic<uint64_t>, kChunks / 64> taken = {};  // A bit a chunk.
 constinit std::atomic<int64_t> dropped = 0;
+constinit std::atomic<uint32_t> rings = 0;
 constinit thread_local ThreadState self;
 
 void CloseChunk() {
@@ -70,6 +73,7 @@ Chunk* TakeFreeChunk() {
     dropped.fetch_add(1, std::memory_order_relaxed);
     return false;
   }
+  if (const auto index = self.chunk - chunks.data(); (index + 1) % (kChunks / 16) == 0) Ring();
   if (self.writer.id == 0) {
     self.writer.id = syscall(SYS_gettid);
     prctl(PR_GET_NAME, self.writer.name.data());
@@ -122,10 +126,17 @@ void Drain(EntryReader read) {
   });
 }
 
-int TakenChunks() {
-  int count = 0;
-  for (const auto& word : taken) count += std::popcount(word.load(std::memory_order_relaxed));
-  return count;
+void Ring() {
+  ++rings;
+  syscall(SYS_futex, &rings, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
+
+uint32_t Rings() { return rings; }
+
+// std::atomic cannot wait with a timeout.
+void AwaitRing(uint32_t seen, std::chrono::nanoseconds timeout) {
+  const timespec limit = {.tv_nsec = timeout.count()};
+  syscall(SYS_futex, &rings, FUTEX_WAIT_PRIVATE, seen, &limit);
 }
 
 int64_t DroppedEntries() { return dropped.load(std::memory_order_relaxed); }

@@ -3,6 +3,7 @@
 #ifndef SLUICE_RUNTIME_SPANS_BUFFERS_H_
 #define SLUICE_RUNTIME_SPANS_BUFFERS_H_
 
+#include <chrono>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -31,8 +32,11 @@ using EntryReader =
 // with. For one thread at a time.
 void Drain(EntryReader read);
 
-// Those that threads are writing, or that wait to be drained.
-int TakenChunks();
+// A thread rings as each sixteenth of the pool fills, so that the reader need not keep looking.
+void Ring();
+uint32_t Rings();
+// Returns once Rings() is not `seen`, and at the latest after `timeout`, which is under a second.
+void AwaitRing(uint32_t seen, std::chrono::nanoseconds timeout);
 
 // Since the process began.
 int64_t DroppedEntries();

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <condition_variable>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -21,13 +20,9 @@ namespace {
 using spans_internal::Entry;
 using Clock = std::chrono::steady_clock;
 
-// The buffers hold a million events, and a thread makes at most half of that in this time.
-constexpr std::chrono::milliseconds kPeriod(20);
-
-// A round starts with cold caches and ends with a write, and where no core is idle it holds up the
-// work. So a few events wait for more, up to this many periods.
-constexpr int kFewChunks = spans_internal::kChunks / 64;
-constexpr int kMaxWaits = 10;
+// Waking for a round takes tens of microseconds, and where no core is idle it holds up the work. So
+// spans wait this long, unless they fill the buffers fast.
+constexpr std::chrono::milliseconds kPeriod(200);
 
 // A Moment is exact to some 50 ns, so this gives the rate of ticks to 1 part in 20,000.
 constexpr std::chrono::milliseconds kCalibration(2);
@@ -77,7 +72,6 @@ struct Subscriber {
 };
 
 struct Drainer {
-  std::condition_variable wake;
   bool stopping = false;
   std::thread thread;
 };
@@ -121,10 +115,12 @@ struct Collector {
       drainer->thread = std::thread([this, own = drainer] {
         pthread_setname_np(pthread_self(), "sluice-spans");
         std::unique_lock lock(mutex);
-        for (int waits = 0; !own->wake.wait_for(lock, kPeriod, [&] { return own->stopping; });) {
-          if (++waits < kMaxWaits && spans_internal::TakenChunks() < kFewChunks) continue;
-          Round();
-          waits = 0;
+        for (uint32_t seen = spans_internal::Rings(); !own->stopping;) {
+          lock.unlock();
+          spans_internal::AwaitRing(seen, kPeriod);
+          lock.lock();
+          seen = spans_internal::Rings();
+          if (!own->stopping) Round();
         }
       });
     } catch (const std::system_error&) {
@@ -174,7 +170,7 @@ Recording::~Recording() {
   const std::unique_ptr<Drainer> drainer(std::exchange(collector.drainer, nullptr));
   drainer->stopping = true;
   lock.unlock();
-  drainer->wake.notify_one();
+  spans_internal::Ring();
   drainer->thread.join();
 }
 

@@ -11,6 +11,7 @@
 #include <thread>
 #include <vector>
 
+#include "runtime/spans/buffers.h"
 #include "runtime/spans/recording.h"
 #include "runtime/spans/span.h"
 #include "runtime/testing/test.h"
@@ -151,6 +152,17 @@ TEST(SpansTest, AStalledSinkStopsNobodyAndEveryDropIsCounted) {
   EXPECT_GT(sink.taken, 1'000'000);
   EXPECT_GT(sink.dropped, 0);
   EXPECT_EQ(sink.taken + sink.dropped, kSpans + 1);
+}
+
+TEST(SpansTest, OnlyABurstWakesTheBackgroundThread) {
+  Events events;
+  const Recording recording(events);
+  const uint32_t before = spans_internal::Rings();
+  for (int i = 0; i < 1000; ++i) SLUICE_COUNTER("test", "few", i);
+  EXPECT_EQ(spans_internal::Rings(), before);
+  for (int i = 0; i < 1'000'000 && spans_internal::Rings() == before; ++i)
+    SLUICE_COUNTER("test", "burst", i);
+  EXPECT_NE(spans_internal::Rings(), before);
 }
 
 TEST(SpansTest, AnInternedLabelOutlivesItsText) {

@@ -4,11 +4,15 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
+#include <filesystem>
+#include <fstream>
+#include <numeric>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
 #include "graph_engine/model.h"
 #include "graph_engine/runner.h"
 #include "profiling/trace_file.h"
@@ -68,10 +72,7 @@ absl::Status PrintSpanCost() {
   return absl::OkStatus();
 }
 
-// Recorded and unrecorded blocks of runs take turns, and each pair gives one ratio. A recorded
-// block lasts until its trace is finished.
-absl::Status PrintModelCost(const Model& model, int threads, const std::string& path,
-                            double seconds) {
+std::vector<Tensor> InputsFor(const Model& model) {
   std::vector<Tensor> inputs;
   for (const Port& port : model.inputs()) {
     Shape shape;
@@ -80,6 +81,35 @@ absl::Status PrintModelCost(const Model& model, int threads, const std::string& 
     }
     inputs.push_back(Tensor::From(shape, std::vector<float>(NumElements(shape), 0.5F)));
   }
+  return inputs;
+}
+
+// The median, its 95% interval and the count. The number of pairs below the true median is
+// binomial, whatever the noise is like.
+std::string Cells(std::vector<double> percents) {
+  std::ranges::sort(percents);
+  const size_t count = percents.size();
+  const size_t low = std::max(0.0, count / 2.0 - 0.98 * std::sqrt(count) - 0.5);
+  return absl::StrFormat("%+.2f%% | %+.2f%% to %+.2f%% | %d", Median(percents), percents[low],
+                         percents[count - 1 - low], count);
+}
+
+// The processor time that the thread which writes traces has had.
+absl::StatusOr<double> WriterNs() {
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+    std::string name;
+    double ns = 0;
+    std::ifstream(task.path() / "comm") >> name;
+    if (name == "sluice-spans" && std::ifstream(task.path() / "schedstat") >> ns) return ns;
+  }
+  return Internal("the time of the thread that writes traces is not known");
+}
+
+// Recorded and unrecorded blocks of runs take turns, and each pair gives one ratio. A recorded
+// block lasts until its trace is finished.
+absl::Status PrintModelCost(const Model& model, int threads, const std::string& path,
+                            double seconds) {
+  const std::vector<Tensor> inputs = InputsFor(model);
   ThreadPool pool(threads);
   Runner runner(model, pool);
   int runs = 10;
@@ -107,12 +137,37 @@ absl::Status PrintModelCost(const Model& model, int threads, const std::string& 
     off.push_back(ns[0]);
     percents.push_back(100 * (ns[1] / ns[0] - 1));
   }
-  // The number of pairs below the true median is binomial, whatever the noise is like.
-  std::ranges::sort(percents);
-  const size_t low = std::max(0.0, off.size() / 2.0 - 0.98 * std::sqrt(off.size()) - 0.5);
-  std::printf("| %d | %.2f ms | %+.2f%% | %+.2f%% to %+.2f%% | %zu |\n", threads, Median(off) / 1e6,
-              Median(percents), percents[low], percents[off.size() - 1 - low], off.size());
+  std::printf("| %d | blocks | %.2f ms | %s |\n", threads, Median(off) / 1e6,
+              Cells(percents).c_str());
   return absl::OkStatus();
+}
+
+// Single runs take turns under one open trace, which leaves far less noise. A median overlooks the
+// few that the writer interrupts, so all of its time is added to the recorded ones.
+absl::Status PrintRunCost(const Model& model, int threads, const std::string& path,
+                          double seconds) {
+  const std::vector<Tensor> inputs = InputsFor(model);
+  ThreadPool pool(threads);
+  Runner runner(model, pool);
+  SLUICE_ASSIGN_OR_RETURN(const auto trace, profiling::TraceFile::Start(path));
+  std::vector<double> off, percents;
+  for (const Stopwatch watch; off.empty() || watch.seconds() < seconds;) {
+    double ns[2] = {};
+    for (const bool recorded : {off.size() % 2 == 0, off.size() % 2 == 1}) {
+      spans_internal::recording = recorded;
+      const Stopwatch run;
+      SLUICE_RETURN_IF_ERROR(runner.Run(inputs).status());
+      ns[recorded] = run.ns();
+    }
+    off.push_back(ns[0]);
+    percents.push_back(100 * (ns[1] / ns[0] - 1));
+  }
+  SLUICE_ASSIGN_OR_RETURN(const double writer_ns, WriterNs());
+  const double writer_percent = 100 * writer_ns / std::accumulate(off.begin(), off.end(), 0.0);
+  for (double& percent : percents) percent += writer_percent;
+  std::printf("| %d | runs, and the writer's %.2f%% | %.2f ms | %s |\n", threads, writer_percent,
+              Median(off) / 1e6, Cells(percents).c_str());
+  return trace->Finish().status();
 }
 
 absl::Status Main(const std::vector<std::string>& arguments) {
@@ -122,9 +177,12 @@ absl::Status Main(const std::vector<std::string>& arguments) {
   }
   SLUICE_RETURN_IF_ERROR(PrintSpanCost());
   SLUICE_ASSIGN_OR_RETURN(const Model model, Model::Load(arguments[0]));
-  std::puts("| Threads | Run | Recording adds | 95% interval | Pairs |\n|--:|--:|--:|--:|--:|");
+  std::puts(
+      "| Threads | Turns | Run | Recording adds | 95% interval | Pairs "
+      "|\n|--:|---|--:|--:|--:|--:|");
   for (const int threads : std::set{1, AvailableCores()}) {
     SLUICE_RETURN_IF_ERROR(PrintModelCost(model, threads, arguments[1], seconds));
+    SLUICE_RETURN_IF_ERROR(PrintRunCost(model, threads, arguments[1], seconds / 3));
   }
   return absl::OkStatus();
 }
