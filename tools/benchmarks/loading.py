@@ -14,6 +14,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from tools.benchmarks.common import positive, table_row
@@ -22,6 +23,8 @@ from tools.benchmarks.works import TOKENS
 from tools.dev.workspace import build_program, output_of
 from tools.models import catalog
 from tools.models.agreement import check_agreement
+
+SPARE_BYTES = 1 << 30
 
 
 class Job(NamedTuple):
@@ -43,6 +46,9 @@ def load_and_run(job: Job, threads: int, inputs: catalog.Inputs) -> Result:
     options = library.SessionOptions()
     options.intra_op_num_threads = threads
     extra = {"options": job.settings} if job.settings else {}
+    # The host of a virtual machine takes back pages that stay free, and is slow to return them. So
+    # each job starts with more than it needs just freed, whatever the job before it left.
+    np.ones(SPARE_BYTES, np.uint8)
     start, cpu_start = time.perf_counter(), time.process_time()
     session = library.InferenceSession(str(job.model), options, ["CPUExecutionProvider"], **extra)
     outputs = session.run(None, inputs)
