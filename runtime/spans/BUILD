@@ -19,10 +19,14 @@ cc_library(
 cc_test(
     name = "spans_test",
     size = "small",
-    srcs = ["spans_test.cc"],
+    srcs = [
+        "buffers.h",
+        "spans_test.cc",
+    ],
     tags = ["threaded"],
     deps = [
         ":spans",
         "//runtime/testing:test",
+        "//third_party:absl",
     ],
 )
