@@ -20,6 +20,7 @@ import sluice
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 MOST_TOKENS = 256
 BATCH_SIZE = 32
+FORM = "UTF-8 with commas, and a header in the first line"
 
 
 class Embedder:
@@ -70,7 +71,7 @@ def embed_file(source: Path, output: Path, column: str, embed: Embedder) -> None
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Embeds the sentences of a CSV file.")
-    parser.add_argument("source", type=Path, help="UTF-8, with commas and a header")
+    parser.add_argument("source", type=Path, help=FORM)
     parser.add_argument("output", type=Path, help="gets the same columns, and `embedding`")
     parser.add_argument("--column", default="text", help="that of the sentences (default: text)")
     parser.add_argument("--model", type=Path, help=f"a folder like {REPOSITORY}, in its place")
@@ -78,6 +79,8 @@ def main() -> None:
     embed = Embedder(args.model)
     try:
         embed_file(args.source, args.output, args.column, embed)
+    except pa.ArrowInvalid as error:
+        parser.exit(1, f"{args.source}: expected {FORM}: {error}\n")
     except (OSError, ValueError) as error:
         parser.exit(1, f"{args.source}: {error}\n")
 
