@@ -84,6 +84,26 @@ std::vector<Tensor> InputsFor(const Model& model) {
   return inputs;
 }
 
+// Of each pair of turns: the time without recording, and what recording adds.
+struct Pairs {
+  std::vector<double> off, percents;
+};
+
+// `turn(recorded)` gives a time. Which goes first alternates.
+template <typename Turn>
+absl::StatusOr<Pairs> TakeTurns(double seconds, const Turn& turn) {
+  Pairs pairs;
+  for (const Stopwatch watch; pairs.off.empty() || watch.seconds() < seconds;) {
+    double ns[2] = {};
+    for (const bool recorded : {pairs.off.size() % 2 == 0, pairs.off.size() % 2 == 1}) {
+      SLUICE_ASSIGN_OR_RETURN(ns[recorded], turn(recorded));
+    }
+    pairs.off.push_back(ns[0]);
+    pairs.percents.push_back(100 * (ns[1] / ns[0] - 1));
+  }
+  return pairs;
+}
+
 // The median, its 95% interval and the count. The number of pairs below the true median is
 // binomial, whatever the noise is like.
 std::string Cells(std::vector<double> percents) {
@@ -128,15 +148,8 @@ absl::Status PrintModelCost(const Model& model, int threads, const std::string& 
   SLUICE_ASSIGN_OR_RETURN(const double run_ns, block(false));
   runs = std::ceil(kBlockNs / run_ns);
 
-  std::vector<double> off, percents;
-  for (const Stopwatch watch; off.empty() || watch.seconds() < seconds;) {
-    double ns[2] = {};
-    for (const bool recorded : {off.size() % 2 == 0, off.size() % 2 == 1}) {
-      SLUICE_ASSIGN_OR_RETURN(ns[recorded], block(recorded));
-    }
-    off.push_back(ns[0]);
-    percents.push_back(100 * (ns[1] / ns[0] - 1));
-  }
+  SLUICE_ASSIGN_OR_RETURN(const Pairs pairs, TakeTurns(seconds, block));
+  const auto& [off, percents] = pairs;
   std::printf("| %d | blocks | %.2f ms | %s |\n", threads, Median(off) / 1e6,
               Cells(percents).c_str());
   return absl::OkStatus();
@@ -150,18 +163,14 @@ absl::Status PrintRunCost(const Model& model, int threads, const std::string& pa
   ThreadPool pool(threads);
   Runner runner(model, pool);
   SLUICE_ASSIGN_OR_RETURN(const auto trace, profiling::TraceFile::Start(path));
-  std::vector<double> off, percents;
-  for (const Stopwatch watch; off.empty() || watch.seconds() < seconds;) {
-    double ns[2] = {};
-    for (const bool recorded : {off.size() % 2 == 0, off.size() % 2 == 1}) {
-      spans_internal::recording = recorded;
-      const Stopwatch run;
-      SLUICE_RETURN_IF_ERROR(runner.Run(inputs).status());
-      ns[recorded] = run.ns();
-    }
-    off.push_back(ns[0]);
-    percents.push_back(100 * (ns[1] / ns[0] - 1));
-  }
+  const auto run = [&](bool recorded) -> absl::StatusOr<double> {
+    spans_internal::recording = recorded;
+    const Stopwatch watch;
+    SLUICE_RETURN_IF_ERROR(runner.Run(inputs).status());
+    return watch.ns();
+  };
+  SLUICE_ASSIGN_OR_RETURN(Pairs pairs, TakeTurns(seconds, run));
+  auto& [off, percents] = pairs;
   SLUICE_ASSIGN_OR_RETURN(const double writer_ns, WriterNs());
   const double writer_percent = 100 * writer_ns / std::accumulate(off.begin(), off.end(), 0.0);
   for (double& percent : percents) percent += writer_percent;
