@@ -127,6 +127,14 @@ threaded_tests() {
   bazel_test --config=tsan --build_tests_only --test_tag_filters=threaded "$@"
 }
 
+# Takes seconds, where building each would take an hour.
+analyse_configurations() {
+  local flag
+  for flag in --compilation_mode=dbg --config={asan,tsan,fuzz,bzlmod}; do
+    tools/bazel build "$flag" --nobuild --experimental_convenience_symlinks=ignore //... || return
+  done
+}
+
 common_stages() {
   prune_disk_cache
   stage "install" install_tools
@@ -146,4 +154,5 @@ common_stages() {
   # Building the operators and the program a second time would add half to the time from cold.
   stage "lower layers under TSan" threaded_tests //runtime/... //mindrecord/... //profiling/...
   shared_data_stage "shared data"
+  stage "every configuration analysed" analyse_configurations
 }

@@ -23,9 +23,5 @@ sh_test(
         "//tools/examples/digits",
     ],
     # A sanitizer's run-time library is not shipped.
-    target_compatible_with = select({
-        "//tools/python_package/tests:asan": ["@platforms//:incompatible"],
-        "//tools/python_package/tests:tsan": ["@platforms//:incompatible"],
-        "//conditions:default": [],
-    }),
+    target_compatible_with = ["//third_party/toolchain:no_sanitizer"],
 )

@@ -1,15 +1,3 @@
-config_setting(
-    name = "asan",
-    values = {"features": "asan"},
-    visibility = ["//tools:__subpackages__"],
-)
-
-config_setting(
-    name = "tsan",
-    values = {"features": "tsan"},
-    visibility = ["//tools:__subpackages__"],
-)
-
 [
     sh_test(
         name = file.removesuffix(".py"),
@@ -28,11 +16,7 @@ config_setting(
             "@sluice_bindings//:python",
         ],
         # A sanitizer's run-time library has to be in the interpreter itself.
-        target_compatible_with = select({
-            ":asan": ["@platforms//:incompatible"],
-            ":tsan": ["@platforms//:incompatible"],
-            "//conditions:default": [],
-        }),
+        target_compatible_with = ["//third_party/toolchain:no_sanitizer"],
     )
     for file in glob(["*_test.py"])
 ]
