@@ -39,7 +39,7 @@ TEST(AccessTest, KnowsItsTokenAndLoopback) {
 
 TEST(CompressionTest, RoundTripsAndStopsAtTheLimit) {
   std::string text;
-  for (int i = 0; i < 500'000; ++i) absl::StrAppend(&text, i * 7919 % 100'003);
+  for (int64_t i = 0; i < 500'000; ++i) absl::StrAppend(&text, i * 7919 % 100'003);
   for (const Coding coding : {Coding::kGzip, Coding::kDeflate}) {
     const std::string packed = Compress(text, coding);
     EXPECT_TRUE(Decompress(packed, std::ssize(text)).value() == text);
