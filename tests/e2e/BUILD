@@ -8,6 +8,7 @@ cc_library(
     deps = [
         "//runtime/base:file",
         "//runtime/testing:test",
+        "//third_party:absl",
         "//third_party:glog",
     ],
 )

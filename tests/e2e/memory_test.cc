@@ -32,9 +32,11 @@ TEST(MemoryTest, DoesNotGrowWithTheNumberOfRows) {
           _exit(0);
         },
         testing::ExitedWithCode(0), "");
+    // ASan's quarantine and its fake stacks both fill with the work done.
     const Outcome outcome = RunSluice(
         {"run", model, "--data=" + data, "--threads=2", "--output=" + data + ".jsonl"},
-        {.environment = {"ASAN_OPTIONS=quarantine_size_mb=0:detect_container_overflow=0"}});
+        {.environment = {"ASAN_OPTIONS=quarantine_size_mb=0:detect_stack_use_after_return=0:"
+                         "detect_container_overflow=0"}});
     EXPECT_THAT(outcome.out, ContainsRegex(absl::StrCat("rows +", rows, "\n")));
     return outcome.peak_memory_bytes;
   };

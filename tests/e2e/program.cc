@@ -6,9 +6,11 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <filesystem>
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "glog/logging.h"
 #include "runtime/base/file.h"
 
@@ -37,6 +39,11 @@ SluiceProcess::SluiceProcess(std::vector<std::string> arguments, const ProgramOp
     : directory_(TestDirectory()) {
   arguments.insert(arguments.begin(), std::filesystem::absolute(kProgram));
   std::vector<std::string> environment = options.environment;
+  // After the test's own, since the first of a name counts.
+  for (const char* name : {"ASAN_OPTIONS", "TSAN_OPTIONS"}) {
+    if (const char* value = std::getenv(name))
+      environment.push_back(absl::StrCat(name, "=", value));
+  }
   const std::vector<char*> argv = NullTerminated(arguments);
   const std::vector<char*> envp = NullTerminated(environment);
   const int out =
@@ -80,12 +87,15 @@ Outcome SluiceProcess::Wait() {
   rusage usage{};
   PCHECK(TEMP_FAILURE_RETRY(wait4(pid_, &status, 0, &usage)) == pid_);
   pid_ = 0;
-  return {
+  Outcome outcome = {
       .exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
       .out = ReadFile(directory_ + "/out").value_or(""),
       .err = ReadFile(directory_ + "/err").value_or(""),
       .peak_memory_bytes = usage.ru_maxrss * 1024,
   };
+  // The exit code cannot tell: a test may expect a failure, or kill a server without looking.
+  if (absl::StrContains(outcome.err, "Sanitizer: ")) ADD_FAILURE() << outcome.err;
+  return outcome;
 }
 
 Outcome RunSluice(std::vector<std::string> arguments, const ProgramOptions& options) {
