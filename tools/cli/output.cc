@@ -29,11 +29,13 @@ struct PartialFile {
 std::atomic<const PartialFile*> partial_files = nullptr;
 
 void RemovePartialFilesAndDie(int number) {
+  const int interrupted_errno = errno;
   for (const PartialFile* file = partial_files; file != nullptr; file = file->next) {
     unlink(file->path.c_str());
   }
   signal(number, SIG_DFL);
   raise(number);
+  errno = interrupted_errno;
 }
 
 }  // namespace
