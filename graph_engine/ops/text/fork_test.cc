@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <latch>
 #include <random>
 #include <string>
 #include <thread>
@@ -62,9 +63,15 @@ TEST(ForkTest, WaitsForATable) {
     table.back() = inner.Get([] { return 7; });
     return table;
   };
-  const std::jthread other([&] { outer.Get(make); });
+  // To TSan in the child, a thread that ended before the fork and was not joined is a leak.
+  std::latch forked(1);
+  const std::jthread other([&] {
+    outer.Get(make);
+    forked.wait();
+  });
   has_begun.wait(false);
   EXPECT_TRUE(HoldsInAChild([&] { return outer.Get(make).back() == 7; }));
+  forked.count_down();
 }
 
 }  // namespace
