@@ -33,10 +33,9 @@ TEST(MemoryTest, DoesNotGrowWithTheNumberOfRows) {
         },
         testing::ExitedWithCode(0), "");
     // ASan's quarantine and its fake stacks both fill with the work done.
-    const Outcome outcome = RunSluice(
-        {"run", model, "--data=" + data, "--threads=2", "--output=" + data + ".jsonl"},
-        {.environment = {"ASAN_OPTIONS=quarantine_size_mb=0:detect_stack_use_after_return=0:"
-                         "detect_container_overflow=0"}});
+    const Outcome outcome =
+        RunSluice({"run", model, "--data=" + data, "--threads=2", "--output=" + data + ".jsonl"},
+                  {.asan_options = "quarantine_size_mb=0:detect_stack_use_after_return=0"});
     EXPECT_THAT(outcome.out, ContainsRegex(absl::StrCat("rows +", rows, "\n")));
     return outcome.peak_memory_bytes;
   };

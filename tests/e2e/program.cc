@@ -26,6 +26,10 @@ std::vector<char*> NullTerminated(std::vector<std::string>& strings) {
   return pointers;
 }
 
+std::string Inherited(const char* name) {
+  return absl::StrCat(name, "=", absl::NullSafeStringView(std::getenv(name)));
+}
+
 int OpenForOutput(const std::string& path) {
   const int descriptor =
       open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0600);
@@ -39,11 +43,8 @@ SluiceProcess::SluiceProcess(std::vector<std::string> arguments, const ProgramOp
     : directory_(TestDirectory()) {
   arguments.insert(arguments.begin(), std::filesystem::absolute(kProgram));
   std::vector<std::string> environment = options.environment;
-  // After the test's own, since the first of a name counts.
-  for (const char* name : {"ASAN_OPTIONS", "TSAN_OPTIONS"}) {
-    if (const char* value = std::getenv(name))
-      environment.push_back(absl::StrCat(name, "=", value));
-  }
+  environment.push_back(absl::StrCat(Inherited("ASAN_OPTIONS"), ":", options.asan_options));
+  environment.push_back(Inherited("TSAN_OPTIONS"));
   const std::vector<char*> argv = NullTerminated(arguments);
   const std::vector<char*> envp = NullTerminated(environment);
   const int out =

@@ -18,6 +18,7 @@ namespace sluice {
 
 struct ProgramOptions {
   std::vector<std::string> environment;  // "NAME=value". Only sanitizers' options are inherited.
+  std::string asan_options;              // Added to those.
   std::string directory;                 // If set, where the program starts.
   std::string stdout_path;               // If set, written to in place of Outcome::out.
   std::string stderr_path;               // Likewise. It may be a pseudo-terminal.

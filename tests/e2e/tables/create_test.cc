@@ -183,8 +183,7 @@ TEST_F(CreateTest, MemoryDoesNotGrowWithTheRows) {
   PutMany("small.csv", 3000, row);
   PutMany("large.csv", 9000, row);
   // The sanitizer would keep what is freed.
-  const ProgramOptions options = {
-      .environment = {"ASAN_OPTIONS=quarantine_size_mb=1:detect_container_overflow=0"}};
+  const ProgramOptions options = {.asan_options = "quarantine_size_mb=1"};
   const Outcome small = Create({"small.csv", "--index=id"}, options);
   const Outcome large = Create({"large.csv", "--index=id", "--overwrite"}, options);
   ASSERT_EQ(large.exit_code, 0) << large.err;
